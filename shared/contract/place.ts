@@ -21,14 +21,15 @@ export function place(key: string, contracts: Contract[], forced: Forced = {}): 
   if (forced.contract) {
     const dataset = forced.dataset ?? forced.contract.dataset ?? datasetOfKey(key);
     const contract = { ...forced.contract, rules: forcedRules(forced.contract, dataset) };
-    return { dataset, ...dated, contract, matched: true };
+    return { dataset, ...dated, contract, contractName: nameOf(contract) || "inline" };
   }
   const natural = forced.dataset ?? datasetOfKey(key);
   const named = forced.dataset === undefined ? undefined : contracts.find((each) => each.dataset === forced.dataset);
   const owner = named ?? ownerOf(key, natural, contracts);
   const dataset = forced.dataset ?? owner?.dataset ?? natural;
   const contract = withListedRules(owner, dataset, contracts);
-  return { dataset, ...dated, contract, matched: owner !== undefined || contract.rules.length > 0 };
+  const source = owner ?? contracts.find(({ rules }) => rules.some((rule) => contract.rules.includes(rule)));
+  return { dataset, ...dated, contract, contractName: source ? nameOf(source) : null };
 }
 
 /** A dataset's contract. Without one of its keys, a contract that has `match` but no `dataset` is found only by name. */

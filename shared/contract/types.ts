@@ -70,6 +70,6 @@ export interface Placement {
   /** The date and time in the key, if it has one. */
   datedAt?: string;
   contract: Contract;
-  /** Whether a contract's `match` or name chose it, rather than the defaults. */
-  matched: boolean;
+  /** Null where no contract claims the file, so that it gets the defaults. */
+  contractName: string | null;
 }

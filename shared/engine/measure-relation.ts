@@ -1,14 +1,14 @@
-import { ambiguousDates, ownTime, shift } from "../checks/read.ts";
+import { ambiguousDates } from "../checks/read.ts";
 import type { Contract } from "../contract/types.ts";
 import { columnSql } from "../formats/sql.ts";
 import type { Relation } from "../formats/types.ts";
 import { fileFailure } from "../verdict/decide.ts";
 import type { Result } from "../verdict/types.ts";
-import { isoText } from "./cells.ts";
 import type { Companions } from "./companions.ts";
 import type { Engine, Workbench } from "./engine.ts";
 import { declaredFields } from "./fields.ts";
 import { anyName, finder } from "./names.ts";
+import { newestValue } from "./newest.ts";
 import type { Evaluation } from "./rules.ts";
 import { type SurveyedField, survey } from "./survey.ts";
 import type { Surroundings } from "./tasks.ts";
@@ -37,17 +37,6 @@ function ambiguities(fields: SurveyedField[], freshness: SurveyedField | undefin
     const severity = field === freshness ? "HIGH" : "LOW";
     return [{ ...finding, id: `${finding.id}:${field.name}`, column: field.name, severity }];
   });
-}
-
-async function newestValue(field: SurveyedField, bench: Workbench): Promise<string | null> {
-  const { sql, utc } = ownTime(field, bench);
-  const isDay = [field.declared, field.type, field.spelling?.type].includes("date") && !utc;
-  const newest = isDay ? `date_trunc('day', max(${sql})) + interval '86399' second` : `max(${sql})`;
-  const inUtc = shift(newest, utc ? "UTC" : bench.timezone, "UTC", bench);
-  const from = field.tally?.from ?? bench.table;
-  const [row] = await bench.engine.query(`select cast(${inUtc} as varchar) as newest from ${from}`);
-  if (!row?.newest) return null;
-  return new Date(Date.parse(isoText(row.newest, "timestamp", true)) + (isDay ? 999 : 0)).toJSON();
 }
 
 const hasRules = (contract: Contract): boolean => contract.rules.length > 0 || !!contract.grain;

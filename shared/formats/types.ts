@@ -52,6 +52,8 @@ export interface Layout {
   delimiter?: string;
   /** The header's cells as written. */
   header?: string[];
+  /** Lines that are neither the header, a judged row nor a malformed one. */
+  skippedLines?: number;
 }
 
 export interface Relation {

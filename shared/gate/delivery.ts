@@ -64,7 +64,7 @@ export function placeSafely(key: string, contracts: Contract[]): { placement: Pl
     return { placement: place(key, contracts) };
   } catch (error) {
     if (!(error instanceof ContractError)) throw error;
-    return { placement: { ...place(key, []), matched: true }, problem: error.message };
+    return { placement: place(key, []), problem: error.message };
   }
 }
 
@@ -92,5 +92,7 @@ export function classify({ settings, contracts }: Scope, key: string): KeyKind {
   const kind = classifyName(key, prefix.lastIndexOf("/") + 1);
   if (kind !== "file") return kind;
   if (contracts.some((contract) => isSidecar(contract.rules, key) && reaches(contract, key))) return "sidecar";
-  return isNonData(key) && !placeSafely(key, contracts).placement.matched ? "not data" : "data";
+  if (!isNonData(key)) return "data";
+  const { placement, problem } = placeSafely(key, contracts);
+  return placement.contractName === null && !problem ? "not data" : "data";
 }

@@ -22,6 +22,8 @@ export function unjudged(subject: Subject, reason: keyof typeof REASONS): { run:
       severity: "LOW",
       batch_status: "PASS",
       score: 100,
+      checks: { ran: 0, learning: 0 },
+      contract: placement.contractName,
       row_count: null,
       bytes,
       at: placement.datedAt ?? arrivedAt,

@@ -1,5 +1,5 @@
 import type { Observation } from "../monitors/types.ts";
-import { findings, percent, tally } from "../verdict/decide.ts";
+import { countChecks, findings, percent, tally } from "../verdict/decide.ts";
 import { applyOverrides, type SuppressionPeriod } from "../verdict/overrides.ts";
 import type { Result, Run } from "../verdict/types.ts";
 import { collect, update } from "./documents.ts";
@@ -69,7 +69,7 @@ export async function saveVerdict(ledger: Ledger, body: RunBody, samplesExpireAt
 export function rescored(run: Run, reviews: Review[], suppressions: SuppressionPeriod[]): Run {
   const passed = reviews.filter(({ at }) => at >= run.checked_at).flatMap(({ finding }) => finding ?? []);
   const results = applyOverrides(run.results, run.at, suppressions, passed);
-  return { ...run, results, score: percent(tally(results)) };
+  return { ...run, results, score: percent(tally(results)), checks: countChecks(results) };
 }
 
 export function summarize(run: Run, state: RunState, alertId?: string): RunSummary {

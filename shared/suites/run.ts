@@ -64,7 +64,7 @@ export function abandonTest(job: SuiteJob, test: Test, reason: string): Promise<
 
 function arrivalOf({ suite, jobRunId }: SuiteJob, test: Test): Arrival {
   const dataset = `${suite.name}/${test.name}`;
-  const placement = { dataset, contract: contractOf(test), matched: true };
+  const placement = { dataset, contract: contractOf(test), contractName: dataset };
   return { runId: digest(jobRunId, dataset), file: dataset, bytes: 0, arrivedAt: now(), placement };
 }
 

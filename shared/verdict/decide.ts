@@ -30,6 +30,15 @@ export function percent({ good, total }: { good: number; total: number }): numbe
   return good === total ? 100 : Math.min(99.9, Math.round((1000 * good) / total) / 10);
 }
 
+/** A check that was suppressed or passed by a reviewer still ran. */
+export function countChecks(results: Result[]): Verdict["checks"] {
+  const found = results.map(({ state, found_state }) => found_state ?? state);
+  return {
+    ran: found.filter((state) => state === "passing" || state === "breaking").length,
+    learning: found.filter((state) => state === "learning").length,
+  };
+}
+
 export function decide(results: Result[], actions: Record<Severity, Action> = DEFAULT_ACTIONS): Verdict {
   let severity: Severity = "LOW";
   let action: Action = "PASS";
@@ -40,7 +49,8 @@ export function decide(results: Result[], actions: Record<Severity, Action> = DE
     if (severityRank(result.severity) > severityRank(severity)) severity = result.severity;
     if (actionRank(resultAction) > actionRank(action)) action = resultAction;
   }
-  return { action, severity, batch_status: action === "BLOCK" ? "FAIL" : "PASS", score: percent(tally(results)) };
+  const batch_status = action === "BLOCK" ? "FAIL" : "PASS";
+  return { action, severity, batch_status, score: percent(tally(results)), checks: countChecks(results) };
 }
 
 /** The result of a delivery that could not be checked at all. */

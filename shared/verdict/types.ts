@@ -97,6 +97,8 @@ export interface Verdict {
   severity: Severity;
   batch_status: "PASS" | "FAIL";
   score: number;
+  /** How many checks judged the file, and how many have too little history to. */
+  checks: { ran: number; learning: number };
 }
 
 export interface Run extends Verdict {
@@ -113,7 +115,11 @@ export interface Run extends Verdict {
   mode: "enforce" | "observe";
   /** Dated before the dataset's newest accepted file. */
   backfill: boolean;
+  /** The name of the contract that applied. Absent in runs that were stored before this was recorded. */
+  contract?: string | null;
   row_count: number | null;
+  /** Lines of a text file that are neither its header nor a row: titles, empty rows, a footer. */
+  skipped_lines?: number;
   columns: ColumnProfile[];
   /** Findings come first, the likely cause before what follows from it. */
   results: Result[];

@@ -14,7 +14,7 @@ describe("place", () => {
       dataset: "in/orders",
       datedAt: "2027-01-04T00:00:00.000Z",
       contract: DEFAULT_CONTRACT,
-      matched: false,
+      contractName: null,
     });
   });
 
@@ -23,9 +23,9 @@ describe("place", () => {
       contract("a.yaml", { dataset: "sales", match: "in/*.csv" }),
       contract("b.yaml", { match: "raw/" }),
     ];
-    expect(place("in/x.csv", contracts)).toMatchObject({ dataset: "sales", matched: true });
-    expect(place("raw/eu/x_1.csv", contracts)).toMatchObject({ dataset: "raw/eu/x", matched: true });
-    expect(place("in/deeper/x.csv", contracts).matched).toBe(false);
+    expect(place("in/x.csv", contracts)).toMatchObject({ dataset: "sales", contractName: "sales" });
+    expect(place("raw/eu/x_1.csv", contracts)).toMatchObject({ dataset: "raw/eu/x", contractName: expect.any(String) });
+    expect(place("in/deeper/x.csv", contracts).contractName).toBeNull();
   });
 
   it.each([
@@ -36,7 +36,7 @@ describe("place", () => {
     ["in/backorders_20270104.csv", false],
     ["in/orders_archive.csv", false],
   ])("binds orders.yaml, with no match, to %s: %s", (key, bound) => {
-    expect(place(key, [contract("contracts/orders.yaml")]).matched).toBe(bound);
+    expect(place(key, [contract("contracts/orders.yaml")]).contractName).toBe(bound ? "orders" : null);
   });
 
   it("prefers the contract that pins down more of the key", () => {

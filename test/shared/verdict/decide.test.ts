@@ -19,7 +19,8 @@ test.each([
 ])("the worst failure being %s leads to %s", (severity, action, batch_status) => {
   for (const state of ["breaking", "error"]) {
     const results = [result("a", "breaking", "LOW"), result("b", state, severity), result("c", "passing", "CRITICAL")];
-    expect(decide(results)).toEqual({ action, severity, batch_status, score: 33.3 });
+    const checks = { ran: state === "error" ? 2 : 3, learning: 0 };
+    expect(decide(results)).toEqual({ action, severity, batch_status, score: 33.3, checks });
   }
 });
 
