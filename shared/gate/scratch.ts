@@ -1,10 +1,9 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { rm } from "node:fs/promises";
+import { makeTemporaryFolder } from "../temporary.ts";
 
 /** Runs `work` with a temporary folder that is gone afterwards. */
 export async function withScratch<Value>(work: (scratch: string) => Promise<Value>): Promise<Value> {
-  const scratch = await mkdtemp(join(tmpdir(), "weir-"));
+  const scratch = await makeTemporaryFolder();
   try {
     return await work(scratch);
   } finally {

@@ -1,7 +1,6 @@
 import { once } from "node:events";
-import { mkdtemp, rm } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { Agent } from "node:http";
-import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import {
@@ -14,6 +13,7 @@ import {
 } from "@aws-sdk/client-dynamodb";
 import dynalite from "dynalite";
 import { INDEX_SORT_KEY, INDEXES, PARTITION_KEY, SORT_KEY, TTL_ATTRIBUTE } from "../ledger/schema.ts";
+import { makeTemporaryFolder } from "../temporary.ts";
 
 export const LOCAL_TABLE = "weir";
 
@@ -25,7 +25,7 @@ export interface Dynamo {
 
 /** Dynalite checks no credentials, so it listens on a private socket, where no web page or other user can reach it. */
 export async function startDynamo(path?: string): Promise<Dynamo> {
-  const folder = await mkdtemp(join(tmpdir(), "weir-ledger-"));
+  const folder = await makeTemporaryFolder();
   const socket = process.platform === "win32" ? `\\\\.\\pipe\\${basename(folder)}` : join(folder, "socket");
   const server = dynalite({ path, createTableMs: 0 });
   // An idle connection that the server drops can fail the request that was just sent on it.

@@ -7,6 +7,8 @@ import type { Gate, GateSettings, Task } from "../gate/types.ts";
 import { openLedger } from "../ledger/table.ts";
 import { Refusal } from "../refusal.ts";
 import { folderStore } from "../storage/folder.ts";
+import { RESERVED } from "../storage/folder-paths.ts";
+import { clearAbandoned } from "../temporary.ts";
 import { HOUR, SECOND } from "../time.ts";
 import { deleteExpired, LOCAL_TABLE } from "./dynamo.ts";
 import { type LocalQueue, localQueue } from "./queue.ts";
@@ -55,6 +57,9 @@ export async function openLocal(folder: string, options: LocalOptions = {}): Pro
     (await import("../contract/load.ts")).loadContracts(join(dir, "contracts"), { stage, ...options.variables });
   const contracts = await readContracts();
   const state = await openState(join(dir, STATE_FOLDER));
+  const [clean, quarantine, tags] = [join(dir, "clean"), join(dir, "quarantine"), join(dir, STATE_FOLDER, "tags")];
+  // A copy that was cut short leaves part of a file under a hidden name.
+  await Promise.all([clean, quarantine, tags].map((written) => clearAbandoned(written, RESERVED)));
   const queue = localQueue(() => gate, options.onProblem ?? console.error);
   async function reloadContracts(): Promise<void> {
     gate.contracts = await readContracts();
@@ -80,9 +85,9 @@ export async function openLocal(folder: string, options: LocalOptions = {}): Pro
     },
     contracts,
     ledger: openLedger(state.client, LOCAL_TABLE),
-    landing: folderStore(join(dir, "landing"), join(dir, STATE_FOLDER, "tags")),
-    clean: folderStore(join(dir, "clean")),
-    quarantine: folderStore(join(dir, "quarantine")),
+    landing: folderStore(join(dir, "landing"), tags),
+    clean: folderStore(clean),
+    quarantine: folderStore(quarantine),
     notify: options.notify ?? (async () => {}),
     emit: options.emit ?? (async () => {}),
     onRun: options.onRun,

@@ -3,6 +3,7 @@ import { constants, createReadStream, type Stats } from "node:fs";
 import { copyFile, lstat, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { ownedName } from "../temporary.ts";
 import { compareKeys, pathToRead, pathToWrite, RESERVED, unlessAbsent, walkKeys } from "./folder-paths.ts";
 import { gone, type ObjectStore, type StoredObject } from "./types.ts";
 
@@ -29,7 +30,7 @@ async function find(root: string, key: string): Promise<{ path: string; stats: S
 
 /** Writes under a hidden name in `directory`, then renames, so that readers see all of the file or none. */
 async function writeAtomically(directory: string, path: string, write: (draft: string) => Promise<void>) {
-  const draft = join(directory, `${RESERVED}${randomUUID()}`);
+  const draft = join(directory, `${ownedName(RESERVED)}${randomUUID()}`);
   try {
     await write(draft);
     await rename(draft, path);
