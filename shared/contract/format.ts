@@ -22,6 +22,7 @@ export const formatSchema: z.ZodType<FormatOptions> = z
       .refine((label) => succeeds(() => new TextDecoder(label)), "must be an encoding such as utf-8 or windows-1252"),
     decimal: z.enum([".", ","], 'must be "." or ","'),
     thousands: characterSchema,
+    negative: wordSchema(["trailing_minus", "parentheses"]).describe("Reads 45.10- or (45.10) as a negative number"),
     date_format: datePattern.describe("A Java pattern for every date column that has none of its own"),
     null_values: z.array(
       z.preprocess(

@@ -15,6 +15,8 @@ export interface FormatOptions {
   encoding?: string;
   decimal?: "." | ",";
   thousands?: string;
+  /** How the file writes a negative number, besides with a leading minus: `45.10-` or `(45.10)`. */
+  negative?: "trailing_minus" | "parentheses";
   /** A Java pattern for every date column that has none of its own. */
   date_format?: string;
   null_values?: string[];
@@ -54,6 +56,16 @@ export interface Layout {
   header?: string[];
   /** Lines that are neither the header, a judged row nor a malformed one. */
   skippedLines?: number;
+  /** Of those, the lines above the header that `skip_rows` did not announce; for parts, the most in any one. */
+  titleLines?: number;
+  /** Of those, the empty lines among and below the rows. */
+  emptyLines?: number;
+  /** Whether the text, or that of every part, ends in a line break. */
+  endsInLineBreak?: boolean;
+  /** How the parts are spelled differently, in words. */
+  partsDiffer?: string;
+  /** `missing`: the first row was plainly data. `assumed`: nothing showed whether it was names or data. */
+  headerDoubt?: "missing" | "assumed";
 }
 
 export interface Relation {
