@@ -38,10 +38,11 @@ export async function clearAbandoned(folder: string, prefix: string): Promise<vo
   await Promise.allSettled(abandoned.map((name) => rm(join(folder, name), { recursive: true, force: true })));
 }
 
-let clearing: Promise<void> | undefined;
+let hasCleared = false;
 
 /** A private folder, which the caller removes. A process's first one also clears those of processes that were killed. */
 export function makeTemporaryFolder(): Promise<string> {
-  clearing ??= clearAbandoned(tmpdir(), FOLDER_PREFIX);
+  if (!hasCleared) void clearAbandoned(tmpdir(), FOLDER_PREFIX);
+  hasCleared = true;
   return mkdtemp(join(tmpdir(), ownedName(FOLDER_PREFIX)));
 }

@@ -3,9 +3,12 @@ import { render, type VNode } from "preact";
 import type { Alert, Page } from "../shared/ledger/types.ts";
 import { api, type Loaded, useLoaded, usePolling } from "./lib/api.ts";
 import { links, type Route, useRoute } from "./lib/route.ts";
+import { useStore } from "./lib/store.ts";
+import { lockedOut } from "./lib/token.ts";
 import { ActivityPage } from "./pages/activity.tsx";
 import { AlertPage, AlertsPage } from "./pages/alerts.tsx";
 import { DatasetPage } from "./pages/dataset.tsx";
+import { LockedPage } from "./pages/locked.tsx";
 import { OverviewPage } from "./pages/overview.tsx";
 import { RunPage } from "./pages/run.tsx";
 import { RunsPage } from "./pages/runs.tsx";
@@ -35,6 +38,7 @@ function Dashboard(): VNode {
   const stage = useLoaded(() => api.stage(), [], { once: true }).data;
   usePolling(stage?.stage === "local");
   const alerts = useLoaded(() => api.alerts(), []);
+  const isLockedOut = useStore(lockedOut);
   const openAlerts = sizeOf(alerts);
   const aside = stage && (
     <>
@@ -56,7 +60,9 @@ function Dashboard(): VNode {
           ))}
         </nav>
       </TopBar>
-      <Main view={`${route.view}/${route.id}/${route.params.get("name")}`}>{pageFor(route, alerts)}</Main>
+      <Main view={`${route.view}/${route.id}/${route.params.get("name")}`}>
+        {isLockedOut ? <LockedPage /> : pageFor(route, alerts)}
+      </Main>
       <ReviewDialog />
     </>
   );

@@ -118,7 +118,7 @@ async function measurePages(fetchApi: FetchApi, { dataset, wideRunId }: Subjects
     for (const { name, hash, shows } of views) {
       const samples = await repeated(async () => {
         const page = await browser.newPage();
-        await page.goto(`${server.url}/${hash}`, { waitUntil: "commit" });
+        await page.goto(`${server.url}${hash}`, { waitUntil: "commit" });
         const data = await page.evaluate(async (selector) => {
           while (!document.querySelector(selector)) await new Promise(requestAnimationFrame);
           return performance.now();

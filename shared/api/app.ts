@@ -12,6 +12,7 @@ import { ruleEndpoints } from "./routes/rules.ts";
 import { runEndpoints } from "./routes/runs.ts";
 
 const MAX_BODY_KB = 256;
+const ACCESS = "A deployed stage takes requests signed with AWS SigV4, and a local server its bearer token.";
 const REFUSAL_STATUS = { invalid: 400, not_found: 404, conflict: 409 } as const;
 
 function answerError(error: Error, c: Context, { onFailure = console.error }: ApiOptions): Response {
@@ -38,7 +39,7 @@ export function createApi(gate: Gate, options: ApiOptions): OpenAPIHono {
   }
   app.doc31(`${API_ROOT}/openapi.json`, {
     openapi: "3.1.0",
-    info: { title: "Weir", version: "1", description: "A deployed stage takes requests signed with AWS SigV4." },
+    info: { title: "Weir", version: "1", description: ACCESS },
   });
   app.notFound((c) =>
     c.json({ error: `No such route: ${c.req.method} ${c.req.path}. See ${API_ROOT}/openapi.json` }, 404),

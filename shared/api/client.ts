@@ -16,6 +16,16 @@ export const API_ROOT = "/api/dq";
 
 export type FetchApi = (request: Request) => Response | Promise<Response>;
 
+/** Where a local server's printed address carries its token. */
+export const TOKEN_PARAMETER = "token";
+
+export const isToken = (text: string): boolean => /^[!-~]+$/.test(text);
+
+export function withToken(request: Request, token: string): Request {
+  request.headers.set("authorization", `Bearer ${token}`);
+  return request;
+}
+
 /** Query parameters; those left undefined are not sent. */
 export type Query = Record<string, string | number | undefined>;
 

@@ -6,7 +6,8 @@ import { Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { Refusal } from "../refusal.ts";
 import { renderPage } from "../report/page.ts";
-import type { FetchApi } from "./client.ts";
+import { type FetchApi, searchOf, TOKEN_PARAMETER } from "./client.ts";
+import { bearsToken, chooseToken } from "./token.ts";
 
 const LOOPBACK = "127.0.0.1";
 /** The same on every machine, so that a link copied from one dashboard opens in a colleague's. */
@@ -14,7 +15,11 @@ const USUAL_PORT = 4100;
 /** Any port, since a tunnel may forward another one. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 
+const NO_TOKEN =
+  'Send the header "Authorization: Bearer TOKEN". The token is in the address that Weir printed when it started.';
+
 export interface LocalServer {
+  /** Opens the dashboard, and so carries the token. */
   url: string;
   close(): Promise<void>;
 }
@@ -30,7 +35,7 @@ function foreignHeader({ headers, url }: Request): string | undefined {
   return fromElsewhere && new URL(url).pathname !== "/" ? "site" : undefined;
 }
 
-function localApp(fetchApi: FetchApi): Hono {
+function localApp(fetchApi: FetchApi, token: string): Hono {
   const app = new Hono();
   // The page carries the rest of its policy itself, as a report does.
   const contentSecurityPolicy = { frameAncestors: ["'none'"] };
@@ -43,6 +48,9 @@ function localApp(fetchApi: FetchApi): Hono {
   });
   app.get("/", async (c) => c.html(await renderPage("dashboard", "Weir")));
   app.all("/api/*", async (c) => {
+    if (!bearsToken(c.req.raw, token)) return c.json({ error: NO_TOKEN }, 401, { "www-authenticate": "Bearer" });
+    // The token is for this server alone, and the request may go on to a stage.
+    c.req.raw.headers.delete("authorization");
     // Only the body is passed on: `fetch` has already undone a stage's encoding and length.
     const reply = await fetchApi(c.req.raw);
     const headers = { "content-type": "application/json", "cache-control": "no-store" };
@@ -64,10 +72,11 @@ async function listen(server: Server, port: number | undefined): Promise<void> {
 
 /** Serves the dashboard and the API on loopback. With no port it takes 4100 or, if that is in use, a free one. */
 export async function serveLocally(fetchApi: FetchApi, port?: number): Promise<LocalServer> {
-  const server = createServer(getRequestListener(localApp(fetchApi).fetch, { overrideGlobalObjects: false }));
+  const token = chooseToken();
+  const server = createServer(getRequestListener(localApp(fetchApi, token).fetch, { overrideGlobalObjects: false }));
   await listen(server, port);
   return {
-    url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}`,
+    url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/${searchOf({ [TOKEN_PARAMETER]: token })}`,
     async close() {
       const closed = once(server.close(), "close");
       server.closeAllConnections();

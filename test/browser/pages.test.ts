@@ -77,7 +77,7 @@ it("leads from a replay's report to a run and its history", async () => {
 });
 
 it("draws only a part of a 1,000-column run, and searches all of it", async () => {
-  const page = await open(`${dashboard.url}/#/dataset?name=wide`);
+  const page = await open(`${dashboard.url}#/dataset?name=wide`);
   await card(page, "Latest run").getByRole("link").click();
   const profile = card(page, "Column profile");
   await profile.getByText("25 of 1,000").waitFor();
@@ -86,7 +86,7 @@ it("draws only a part of a 1,000-column run, and searches all of it", async () =
 });
 
 it("says what is missing, and that the server has stopped", async () => {
-  const page = await open(`${dashboard.url}/#/runs/none`);
+  const page = await open(`${dashboard.url}#/runs/none`);
   expect(await page.getByRole("alert").innerText()).toContain("There is no run none");
   expect(await dashboard.stop()).toEqual([0, null]);
   await page.getByRole("link", { name: "Activity" }).click();

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { apiClient } from "../../shared/api/client.ts";
+import { apiClient, withToken } from "../../shared/api/client.ts";
 import { badOrders, ORDERS, orders } from "../support/gate.ts";
 import { button, card, confirm, eventually, scratchFolder, serving, startBrowser, stat } from "./support.ts";
 
@@ -9,7 +9,8 @@ import { button, card, confirm, eventually, scratchFolder, serving, startBrowser
 const { dir, write } = await scratchFolder({ "contracts/orders.json": JSON.stringify(ORDERS) });
 const { url } = await serving("dev", "--dir", dir);
 const open = await startBrowser();
-const api = apiClient(fetch, url);
+const { origin, searchParams } = new URL(url);
+const api = apiClient((request) => fetch(withToken(request, searchParams.get("token"))), origin);
 
 async function land(key, text) {
   await write(`landing/${key}`, text);
@@ -68,7 +69,7 @@ it("finds a bad file, releases it, resolves its alert, and rescores after a supp
 });
 
 it("shows a run on hover, opens it on a click, and does both by keyboard", async () => {
-  const page = await open(`${url}/#/dataset?name=orders`);
+  const page = await open(`${url}#/dataset?name=orders`);
   const chart = page.getByRole("slider", { name: /^Score/ });
   await chart.locator(".u-over").hover();
   expect(await page.locator(".tooltip").innerText()).toContain("orders/2026-03-04.csv");
@@ -83,7 +84,7 @@ it("shows a run on hover, opens it on a click, and does both by keyboard", async
   await page.keyboard.press("/");
   await page.keyboard.type("row c");
   await button(page, "Row count").press("Enter");
-  const shared = await open(page.url());
+  const shared = await open(`${url}${new URL(page.url()).hash}`);
   await shared.getByRole("dialog", { name: "Row count" }).getByRole("slider").press("Home");
   expect(await shared.locator(".tooltip").innerText()).toMatch(/1 Mar 2026.*200/s);
 
@@ -93,7 +94,7 @@ it("shows a run on hover, opens it on a click, and does both by keyboard", async
 });
 
 it("adds, edits, deactivates and deletes a rule, and shows why a wrong one is refused", async () => {
-  const page = await open(`${url}/#/dataset?name=orders&tab=rules`);
+  const page = await open(`${url}#/dataset?name=orders&tab=rules`);
   const stored = async () => (await api.rules("orders")).items.map(({ rule }) => rule);
   await button(page, "Add a rule").click();
   await page.getByLabel("Rule id").fill("few");
@@ -123,7 +124,7 @@ it("adds, edits, deactivates and deletes a rule, and shows why a wrong one is re
 it("decides on a whole incident from a phone", async () => {
   const { alert_id } = await land("orders/2026-03-08.csv", badOrders());
   await land("orders/2026-03-09.csv", badOrders());
-  const page = await open(`${url}/#/alerts/${alert_id}`, {
+  const page = await open(`${url}#/alerts/${alert_id}`, {
     viewport: { width: 360, height: 740 },
     colorScheme: "dark",
   });

@@ -27,7 +27,7 @@ export const weir = (...args) =>
 
 /** Runs a command that serves the dashboard, and returns the address that it prints. */
 export async function serving(...args) {
-  const child = weir(...args, "--port", "0");
+  const child = weir(...args, ...(args.includes("--port") ? [] : ["--port", "0"]));
   const exited = once(child, "exit");
   const stop = () => {
     child.kill();
@@ -49,7 +49,8 @@ export async function startBrowser() {
   const browser = await launchChromium();
   afterAll(() => browser.close());
   return async (url, options = {}) => {
-    const page = await browser.newPage(options);
+    const context = await browser.newContext(options);
+    const page = await context.newPage();
     const problems = [];
     page.setDefaultTimeout(PATIENCE);
     page.on("pageerror", (error) => problems.push(error.message));
@@ -58,7 +59,7 @@ export async function startBrowser() {
       (message) => message.text().includes("Content Security Policy") && problems.push(message.text()),
     );
     onTestFinished(async () => {
-      await page.close();
+      await context.close();
       expect(problems).toEqual([]);
     });
     await page.goto(url);

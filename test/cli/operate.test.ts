@@ -23,7 +23,7 @@ it("takes held files from weir dev's alert to a decision, while it runs and afte
     status: 0,
     stdout: expect.stringMatching(/^Released orders\/\d.csv/),
   });
-  const released = await (await fetch(`${dev.url}/api/dq/monitors/runs/${runId}`)).json();
+  const released = await dev.get(`/monitors/runs/${runId}`);
   expect(readFileSync(`${dir}/clean/${released.file}`, "utf8")).toBe(
     readFileSync(`${dir}/landing/${released.file}`, "utf8"),
   );
@@ -75,7 +75,7 @@ it("runs the demo twice, and never in a folder of other files", { timeout: 180_0
   const dir = folderWith({ "notes.txt": "" });
   for (const learns of [true, false]) {
     const demo = await serving(dir, "demo --days 2");
-    const { items } = await (await fetch(`${demo.url}/api/dq/monitors/runs`)).json();
+    const { items } = await demo.get("/monitors/runs");
     const { stdout } = await demo.stop();
     expect(items).toHaveLength(3 * 2 + 2);
     expect(stdout).toMatch(/PASS {3}payments.*in clean\/payments.*BLOCK {2}orders.*in quarantine/s);

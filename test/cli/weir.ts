@@ -37,5 +37,8 @@ export async function serving(cwd, line) {
   const prints = (pattern) =>
     vi.waitFor(() => pattern.exec(output.stdout) ?? Promise.reject(new Error(JSON.stringify(output))), 50_000);
   const [url] = await prints(/http:\S+(?=\n)/);
-  return { url, prints, stop };
+  const { origin, searchParams } = new URL(url);
+  const headers = { authorization: `Bearer ${searchParams.get("token")}` };
+  const get = async (path) => (await fetch(`${origin}/api/dq${path}`, { headers })).json();
+  return { url, get, prints, stop };
 }

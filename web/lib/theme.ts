@@ -1,3 +1,4 @@
+import { withStorage } from "./storage.ts";
 import { createStore } from "./store.ts";
 
 type Theme = "light" | "dark";
@@ -11,15 +12,6 @@ export const theme = createStore(systemTheme());
 function apply(next: Theme): void {
   document.documentElement.style.colorScheme = next;
   theme.set(next);
-}
-
-/** A browser may deny storage, to a report opened from mail above all; the choice then lasts for the visit. */
-function withStorage<Value>(use: (storage: Storage) => Value): Value | undefined {
-  try {
-    return use(localStorage);
-  } catch {
-    return undefined;
-  }
 }
 
 function applyPreferred(): void {

@@ -1,10 +1,12 @@
 import { get } from "node:http";
-import { afterAll, beforeEach, expect, it, vi } from "vitest";
+import { afterAll, beforeEach, expect, it, onTestFinished, vi } from "vitest";
 import { serveLocally } from "../../../shared/api/serve.ts";
 
 const fetchApi = vi.fn();
 const server = await serveLocally(fetchApi, 0);
-const { port } = new URL(server.url);
+const { port, origin, searchParams } = new URL(server.url);
+const token = searchParams.get("token");
+const authorization = `Bearer ${token}`;
 afterAll(() => server.close());
 beforeEach(
   () =>
@@ -16,15 +18,17 @@ beforeEach(
 // `fetch` will not send these headers as given.
 const statusWith = (headers, path = "/api/dq/status") =>
   new Promise((resolve, reject) =>
-    get(`${server.url}${path}`, { headers }, (reply) => resolve(reply.resume().statusCode)).on("error", reject),
+    get(`${origin}${path}`, { headers: { authorization, ...headers } }, (reply) =>
+      resolve(reply.resume().statusCode),
+    ).on("error", reject),
   );
 
 it("passes its own page's requests on to the API", async () => {
-  expect(server.url).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
-  const reply = await fetch(`${server.url}/api/dq/redrive`, {
+  expect(server.url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/\?token=[0-9a-f]{48}$/);
+  const reply = await fetch(`${origin}/api/dq/redrive`, {
     method: "POST",
     body: "{}",
-    headers: { origin: server.url },
+    headers: { origin, authorization },
   });
   expect([reply.status, await reply.json()]).toEqual([409, { body: "{}" }]);
   expect(await statusWith({ host: `localhost:${port}`, origin: `http://localhost:${port}` })).toBe(409);
@@ -42,6 +46,49 @@ it.each([
   expect(fetchApi).not.toHaveBeenCalled();
 });
 
+it.each([
+  ["no header", {}],
+  ["an empty token", { authorization: "Bearer" }],
+  ["a part of the token", { authorization: authorization.slice(0, -1) }],
+  ["more than the token", { authorization: `${authorization}0` }],
+  ["another scheme", { authorization: `Basic ${token}` }],
+])("refuses every call with %s, and says what to send", async (_, headers) => {
+  for (const [method, path] of [
+    ["POST", "/api/dq/monitors/runs/1/release"],
+    ["GET", "/api/dq/openapi.json"],
+    ["GET", `/api/dq/status?token=${token}`],
+  ]) {
+    const reply = await fetch(`${origin}${path}`, { method, headers });
+    expect([reply.status, reply.headers.get("www-authenticate")]).toEqual([401, "Bearer"]);
+    expect((await reply.json()).error).toContain("Authorization: Bearer TOKEN");
+  }
+  expect(fetchApi).not.toHaveBeenCalled();
+});
+
+it("neither passes the token on nor puts it in the page", async () => {
+  await statusWith({});
+  const [[request]] = fetchApi.mock.calls;
+  expect(JSON.stringify([request.url, ...request.headers])).not.toContain(token);
+  expect(await (await fetch(server.url)).text()).not.toContain(token);
+});
+
+it("takes WEIR_TOKEN, unless it is empty or no header could carry it", async () => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  async function addressWith(value) {
+    vi.stubEnv("WEIR_TOKEN", value);
+    const other = await serveLocally(fetchApi, 0);
+    onTestFinished(other.close);
+    return new URL(other.url);
+  }
+  const chosen = await addressWith("a+b/c&d#e=");
+  expect(chosen.searchParams.get("token")).toBe("a+b/c&d#e=");
+  const reply = await fetch(`${chosen.origin}/api/dq/status`, { headers: { authorization: "bearer a+b/c&d#e=" } });
+  expect(reply.status).toBe(409);
+  const random = (await addressWith("")).searchParams.get("token");
+  expect([random.length, random === token]).toEqual([48, false]);
+  await expect(addressWith("two words")).rejects.toThrow("WEIR_TOKEN");
+});
+
 it("lets a link from elsewhere open the page, which may not be framed or load anything", async () => {
   expect(await statusWith({ "sec-fetch-site": "cross-site" }, "/")).toBe(200);
   const page = await fetch(server.url);
@@ -51,7 +98,7 @@ it("lets a link from elsewhere open the page, which may not be framed or load an
 
 it("says why the stage could not be reached", async () => {
   fetchApi.mockRejectedValue(new Error("The token has expired"));
-  const reply = await fetch(`${server.url}/api/dq/status`);
+  const reply = await fetch(`${origin}/api/dq/status`, { headers: { authorization } });
   expect([reply.status, (await reply.json()).error]).toEqual([502, "Could not reach the API: The token has expired"]);
 });
 

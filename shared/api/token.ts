@@ -1,0 +1,18 @@
+import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { Refusal } from "../refusal.ts";
+import { isToken } from "./client.ts";
+
+/** `WEIR_TOKEN`, for scripts that must know it beforehand, or else a new random one. */
+export function chooseToken(): string {
+  const token = process.env.WEIR_TOKEN || randomBytes(24).toString("hex");
+  if (isToken(token)) return token;
+  throw new Refusal("invalid", "WEIR_TOKEN is sent in a header, so it must be printable ASCII with no spaces.");
+}
+
+const hashOf = (text: string): Buffer => createHash("sha256").update(text).digest();
+
+/** Hashes have one length, so the time that this takes says nothing of the token. */
+export function bearsToken({ headers }: Request, token: string): boolean {
+  const [, given = ""] = /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "") ?? [];
+  return timingSafeEqual(hashOf(given), hashOf(token));
+}
