@@ -1,9 +1,8 @@
 import { backfill } from "../shared/gate/backfill.ts";
 import { folderStore } from "../shared/storage/folder.ts";
 import type { ObjectStore } from "../shared/storage/types.ts";
-import type { Action } from "../shared/verdict/types.ts";
 import { chosenContract } from "./contract-option.ts";
-import { BRIEF, describeActions, describeRun } from "./describe.ts";
+import { BRIEF, describeRun, describeSeries, type Outcome, outcomeOf } from "./describe.ts";
 import { EXIT, UsageError } from "./errors.ts";
 import { mustBeFolder } from "./paths.ts";
 import { type TargetOptions, withGate } from "./target.ts";
@@ -17,19 +16,19 @@ interface BackfillOptions extends TargetOptions {
 export async function run([source = ""]: string[], options: BackfillOptions): Promise<number> {
   const { store, prefix } = await openSource(source);
   const contract = await chosenContract(options);
-  const actionsByDataset = new Map<string, Action[]>();
+  const byDataset = new Map<string, Outcome[]>();
   await withGate(options, async (gate) => {
     for await (const judged of backfill(gate, store, prefix, { contract, dataset: options.dataset })) {
       if (options.json) printJson(judged);
       else if (judged.action === "BLOCK") print(...describeRun(judged, BRIEF));
-      const actions = actionsByDataset.get(judged.dataset) ?? [];
-      actions.push(judged.action);
-      actionsByDataset.set(judged.dataset, actions);
+      const outcomes = byDataset.get(judged.dataset) ?? [];
+      outcomes.push(outcomeOf(judged));
+      byDataset.set(judged.dataset, outcomes);
     }
   });
-  if (actionsByDataset.size === 0) throw new UsageError(`${source}: holds no data file`);
+  if (byDataset.size === 0) throw new UsageError(`${source}: holds no data file`);
   if (!options.json) {
-    print(...[...actionsByDataset].map(([name, actions]) => `${paint("bold", name)}  ${describeActions(actions)}`));
+    for (const [name, outcomes] of byDataset) print(`${paint("bold", name)}  ${describeSeries(outcomes).join("\n  ")}`);
   }
   // Backfill holds nothing back, so a bad day in the past is no failure.
   return EXIT.ok;

@@ -1,4 +1,5 @@
 import { counted } from "../shared/monitors/wording.ts";
+import { type Coverage, describeChecks, describeContract, describeCoverage } from "../shared/verdict/coverage.ts";
 import { findings, isFailure } from "../shared/verdict/decide.ts";
 import { ACTIONS, type Action, type Result, type Run } from "../shared/verdict/types.ts";
 import { ACTION_COLORS, paint, printable } from "./terminal.ts";
@@ -19,15 +20,18 @@ export const BRIEF: Detail = { findings: 3, samples: 0 };
 export function describeRun(run: Run, detail: Detail = FULL): string[] {
   const facts = [
     run.row_count === null ? "not read" : counted(run.row_count, "row"),
+    ...(run.skipped_lines ? [`${counted(run.skipped_lines, "line")} skipped`] : []),
     `score ${run.score}`,
     ...(run.backfill ? ["backfill"] : []),
     ...(run.mode === "observe" && run.action === "BLOCK" ? ["observe mode, so not held"] : []),
   ];
   const all = findings(run.results);
   const shown = all.slice(0, detail.findings);
+  const coverage = describeCoverage(run);
   const action = paint(ACTION_COLORS[run.action], run.action.padEnd(5));
   return [
     `${action}  ${paint("bold", run.file)}  ${paint("dim", facts.join(", "))}`,
+    ...(coverage ? [`       ${paint("dim", coverage)}`] : []),
     ...shown.flatMap((finding) => describeFinding(finding, run.results, detail)),
     ...(all.length > shown.length ? [`  and ${counted(all.length - shown.length, "more finding")}`] : []),
   ];
@@ -51,8 +55,21 @@ export function describeStates(results: Result[]): string {
   return [...counts].map(([state, count]) => `${count} ${state}`).join(", ");
 }
 
+/** What a summary needs of each run in a series. */
+export type Outcome = Pick<Run, "action"> & Coverage;
+
+export const outcomeOf = ({ action, contract, checks }: Run): Outcome => ({ action, contract, checks });
+
+/** The actions, then the contracts, and how far the monitors had learned by the end. */
+export function describeSeries(outcomes: Outcome[]): string[] {
+  const contracts = [...new Set(outcomes.map(describeContract))].filter(Boolean).join(", ");
+  const checks = describeChecks(outcomes.at(-1) ?? {});
+  const coverage = [contracts, checks && `on the last file ${checks}`].filter(Boolean).join("; ");
+  return [describeActions(outcomes.map(({ action }) => action)), ...(coverage ? [paint("dim", coverage)] : [])];
+}
+
 /** `305 files: 290 PASS, 12 WARN, 3 BLOCK` */
-export function describeActions(actions: Action[]): string {
+function describeActions(actions: Action[]): string {
   const parts = ACTIONS.flatMap((action) => {
     const count = actions.filter((each) => each === action).length;
     return count > 0 ? [paint(ACTION_COLORS[action], `${count} ${action}`)] : [];

@@ -1,8 +1,8 @@
 import { replay } from "../shared/gate/replay.ts";
 import { findings } from "../shared/verdict/decide.ts";
-import type { Action, Run } from "../shared/verdict/types.ts";
+import type { Run } from "../shared/verdict/types.ts";
 import { type ContractOptions, chosenContract } from "./contract-option.ts";
-import { BRIEF, describeActions, describeRun } from "./describe.ts";
+import { BRIEF, describeRun, describeSeries, type Outcome, outcomeOf } from "./describe.ts";
 import { EXIT, isBlocked, UsageError } from "./errors.ts";
 import { mustBeFolder, writeReport } from "./paths.ts";
 import { print, printable, printJson, progressBar } from "./terminal.ts";
@@ -16,7 +16,7 @@ export async function run([dir = ""]: string[], options: ReplayOptions): Promise
   await mustBeFolder(dir);
   const contract = await chosenContract(options);
   const bar = progressBar();
-  const actions: Action[] = [];
+  const outcomes: Outcome[] = [];
   const causes = new Map<string, number>();
   const reported: Run[] = [];
   let blocked = false;
@@ -28,12 +28,12 @@ export async function run([dir = ""]: string[], options: ReplayOptions): Promise
     if (options.json || alerts) bar.clear();
     if (options.json) printJson(judged);
     else if (alerts) print(...describeRun(judged, BRIEF));
-    actions.push(judged.action);
+    outcomes.push(outcomeOf(judged));
     blocked ||= isBlocked(judged);
   }
   bar.clear();
-  if (actions.length === 0) throw new UsageError(`${dir}: holds no data file`);
-  if (!options.json) print(...(causes.size > 0 ? [""] : []), describeActions(actions), ...describeCauses(causes));
+  if (outcomes.length === 0) throw new UsageError(`${dir}: holds no data file`);
+  if (!options.json) print(...(causes.size > 0 ? [""] : []), ...describeSeries(outcomes), ...describeCauses(causes));
   if (options.html) await writeReport(options.html, reported);
   return blocked ? EXIT.blocked : EXIT.ok;
 }

@@ -1,10 +1,19 @@
 import type { Alert, Review, RunDetail, RunSummary, Status } from "../../shared/ledger/types.ts";
 import { counted } from "../../shared/monitors/wording.ts";
+import type { Coverage } from "../../shared/verdict/coverage.ts";
 import type { Action } from "../../shared/verdict/types.ts";
 import { describeRun, describeStates, shortTime } from "../describe.ts";
 import { ACTION_COLORS, paint, printable, type TableCell, table } from "../terminal.ts";
 
 const actionCell = (action: Action): TableCell => ({ text: action, style: ACTION_COLORS[action] });
+
+const COVERAGE_HEADER = ["CONTRACT", "CHECKS"];
+
+/** A dash is for a run that was stored before these were recorded. */
+function coverageCells({ contract, checks }: Coverage): TableCell[] {
+  const counts = checks && `${checks.ran} ran${checks.learning > 0 ? `, ${checks.learning} learning` : ""}`;
+  return [contract === null ? "none" : (contract ?? "-"), counts ?? "-"];
+}
 
 export function describeStatus({ score, dimensions, dataset_count, items }: Status): string[] {
   if (score === null) return ["No dataset has had a run yet."];
@@ -12,11 +21,12 @@ export function describeStatus({ score, dimensions, dataset_count, items }: Stat
   return [
     `Score ${score} over ${counted(dataset_count, "dataset")}  ${paint("dim", byDimension.join(", "))}`,
     ...table(
-      ["LAST", "DATASET", "SCORE", "FRESHNESS", "ARRIVED (UTC)", "STATE", "FINDING"],
+      ["LAST", "DATASET", "SCORE", ...COVERAGE_HEADER, "FRESHNESS", "ARRIVED (UTC)", "STATE", "FINDING"],
       items.map(({ dataset, score, freshness, late_since, last_run }) => [
         actionCell(last_run.action),
         dataset,
         String(score),
+        ...coverageCells(last_run),
         late_since ? `late since ${shortTime(late_since)}` : freshness,
         shortTime(last_run.arrived_at),
         last_run.state,
@@ -28,7 +38,7 @@ export function describeStatus({ score, dimensions, dataset_count, items }: Stat
 
 export const runTable = (runs: RunSummary[]): string[] =>
   table(
-    ["ACTION", "STATE", "RUN", "AT (UTC)", "FILE", "ROWS", "SCORE", "FINDING"],
+    ["ACTION", "STATE", "RUN", "AT (UTC)", "FILE", "ROWS", "SCORE", ...COVERAGE_HEADER, "FINDING"],
     runs.map((run) => [
       actionCell(run.action),
       run.state,
@@ -37,6 +47,7 @@ export const runTable = (runs: RunSummary[]): string[] =>
       run.file,
       String(run.row_count ?? "-"),
       String(run.score),
+      ...coverageCells(run),
       run.headline ?? "",
     ]),
   );

@@ -53,8 +53,9 @@ export function ago(time: string): string {
   return relative.format(Math.trunc(minutes / length), unit);
 }
 
-export const sentenceCase = (word: string): string =>
-  `${word.charAt(0).toUpperCase()}${word.slice(1).toLowerCase().replaceAll("_", " ")}`;
+export const capitalized = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1)}`;
+
+export const sentenceCase = (word: string): string => capitalized(word.toLowerCase().replaceAll("_", " "));
 
 /** A monitor by what it watches, a rule by its own id. */
 export const resultName = (result: Result): string => (result.kind === "rule" ? result.id : sentenceCase(result.type));

@@ -8,6 +8,7 @@ import { ago, counted, figure, moment, sentenceCase } from "../lib/format.ts";
 import { links, useParam } from "../lib/route.ts";
 import { Badge, scoreTone, Tag, TONES } from "../parts/badges.tsx";
 import { Choice, Segments } from "../parts/controls.tsx";
+import { coverageFacts } from "../parts/coverage.tsx";
 import { Card, Empty, Facts, Heading, Stat, Stats } from "../parts/layout.tsx";
 import { Listing, sizeOf, When } from "../parts/loading.tsx";
 import { ExportRuns, RunTable } from "../parts/run-table.tsx";
@@ -67,6 +68,7 @@ const LatestRun = ({ run }: { run: RunSummary }): VNode => (
         Date: moment(run.at),
         Rows: figure(run.row_count),
         State: sentenceCase(run.state),
+        ...coverageFacts(run),
       }}
     />
   </Card>

@@ -7,6 +7,7 @@ import { counted, figure, includes, NOTHING } from "../lib/format.ts";
 import { links, useParam } from "../lib/route.ts";
 import { Ago, Badge, Score, State, scoreTone } from "../parts/badges.tsx";
 import { Search, Segments } from "../parts/controls.tsx";
+import { CoverageLine } from "../parts/coverage.tsx";
 import { Card, Empty, Heading, Stat, Stats } from "../parts/layout.tsx";
 import { sizeOf, When } from "../parts/loading.tsx";
 import { FileLink, Headline } from "../parts/run-table.tsx";
@@ -49,6 +50,7 @@ const DATASET_COLUMNS: Column<DatasetStatus>[] = [
           {status.dataset}
         </a>
         <Headline run={status.last_run} />
+        <CoverageLine run={status.last_run} />
         <div class="detail narrow">
           {isLate(status) && <State of={status.freshness} />} <Ago time={status.last_run.arrived_at} />
         </div>

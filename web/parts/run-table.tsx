@@ -4,6 +4,7 @@ import { figure, moment } from "../lib/format.ts";
 import { links } from "../lib/route.ts";
 import { Badge, Score, State } from "./badges.tsx";
 import { ExportCsv } from "./controls.tsx";
+import { CoverageLine } from "./coverage.tsx";
 import { Empty } from "./layout.tsx";
 import { type Column, Table } from "./table.tsx";
 
@@ -21,10 +22,18 @@ const EXPORTED = [
   "row_count",
   "findings",
   "headline",
+  "contract",
+  "checks_ran",
+  "checks_learning",
+  "skipped_lines",
 ] as const;
 
 export const ExportRuns = ({ runs }: { runs: RunRow[] }): VNode => (
-  <ExportCsv name="runs" fields={EXPORTED} rows={runs} />
+  <ExportCsv
+    name="runs"
+    fields={EXPORTED}
+    rows={runs.map((run) => ({ ...run, checks_ran: run.checks?.ran, checks_learning: run.checks?.learning }))}
+  />
 );
 
 export const Headline = ({ run }: { run: RunRow }): VNode | null =>
@@ -41,6 +50,7 @@ export const FileLink = ({ run }: { run: RunRow }): VNode => (
       {run.file}
     </a>
     <Headline run={run} />
+    <CoverageLine run={run} />
   </>
 );
 

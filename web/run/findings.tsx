@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { findings, isFailure } from "../../shared/verdict/decide.ts";
-import type { Result } from "../../shared/verdict/types.ts";
+import { countChecks, findings, isFailure } from "../../shared/verdict/decide.ts";
+import type { Result, Run } from "../../shared/verdict/types.ts";
 import { Gauge } from "../charts/small.tsx";
 import { counted, figure, NOTHING, resultName } from "../lib/format.ts";
 import { useParam } from "../lib/route.ts";
@@ -76,18 +76,24 @@ function Finding({
   );
 }
 
+/** A clean result means only as much as was checked. */
+function NoFindings({ run }: { run: Run }): VNode {
+  const { ran, learning } = countChecks(run.results);
+  return (
+    <Empty title={ran === 0 ? "No check has judged this file" : "Nothing is breaking"}>
+      {run.contract === null && "No contract applied. "}
+      {learning > 0 && `${counted(learning, "check")} ${learning === 1 ? "is" : "are"} still learning what is normal.`}
+    </Empty>
+  );
+}
+
 export function Findings(props: RunViewProps): VNode {
   const [limit, setLimit] = useState(FIRST_FINDINGS);
   const found = findings(props.run.results);
   const charted = found.find(({ kind, observed }) => kind === "monitor" && typeof observed === "number");
-  const learning = props.run.results.filter(({ state }) => state === "learning").length;
   return (
     <Card title="Findings" count={found.length}>
-      {found.length === 0 && (
-        <Empty title="Nothing is breaking">
-          {learning > 0 && `${counted(learning, "monitor")} still learning what is normal.`}
-        </Empty>
-      )}
+      {found.length === 0 && <NoFindings run={props.run} />}
       {found.slice(0, limit).map((result) => (
         <Finding key={result.id} result={result} charted={result === charted} {...props} />
       ))}

@@ -1,11 +1,13 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { describeCoverage } from "../../shared/verdict/coverage.ts";
 import { percent, tally } from "../../shared/verdict/decide.ts";
-import type { Result } from "../../shared/verdict/types.ts";
+import type { Result, Run } from "../../shared/verdict/types.ts";
 import { Dimensions } from "../charts/small.tsx";
-import { bytes, duration, figure, moment } from "../lib/format.ts";
+import { bytes, capitalized, counted, duration, figure, moment } from "../lib/format.ts";
 import { withUnits } from "../lib/units.ts";
 import { scoreTone } from "../parts/badges.tsx";
+import { coverageFacts } from "../parts/coverage.tsx";
 import { Card, Facts, type Parent, Stat, Stats } from "../parts/layout.tsx";
 import { ResultDrawer } from "./drawer.tsx";
 import { Findings } from "./findings.tsx";
@@ -20,21 +22,22 @@ function dimensionScores(results: Result[]): [string, number][] {
   });
 }
 
+function describeShape({ row_count, columns, skipped_lines }: Run): string {
+  if (row_count === null) return "The file was not read";
+  return `${counted(columns.length, "column")}${skipped_lines ? `, ${counted(skipped_lines, "line")} skipped` : ""}`;
+}
+
 /** All that there is to know about a run. `children` go under the findings. */
 export function RunView({ children, ...given }: RunViewProps & Parent): VNode {
   const run = useMemo(() => withUnits(given.run), [given.run]);
   const props = { ...given, run };
-  const { good, total } = tally(run.results);
   return (
     <>
       <Stats>
-        <Stat label="Score" tone={scoreTone(run.score)} note={`${figure(good)} of ${figure(total)} checks hold`}>
+        <Stat label="Score" tone={scoreTone(run.score)} note={capitalized(describeCoverage(run))}>
           {figure(run.score)}
         </Stat>
-        <Stat
-          label="Rows"
-          note={run.row_count === null ? "The file was not read" : `${figure(run.columns.length)} columns`}
-        >
+        <Stat label="Rows" note={describeShape(run)}>
           {figure(run.row_count)}
         </Stat>
         <Stat label="Size" note={`Checked in ${duration(run.duration_ms)}`}>
@@ -57,6 +60,7 @@ export function RunView({ children, ...given }: RunViewProps & Parent): VNode {
             <Facts
               of={{
                 Dataset: run.dataset,
+                ...coverageFacts(run),
                 Arrived: moment(run.arrived_at),
                 Checked: moment(run.checked_at),
                 Mode: run.mode,

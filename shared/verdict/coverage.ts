@@ -1,0 +1,21 @@
+import { counted, formatCount } from "../monitors/wording.ts";
+import type { Run } from "./types.ts";
+
+/** What a run says of how much was checked. One that an earlier version stored may say none of it. */
+export type Coverage = Partial<Pick<Run, "contract" | "checks">>;
+
+export function describeContract({ contract }: Coverage): string | undefined {
+  if (contract === undefined) return undefined;
+  return contract === null ? "no contract applied" : `contract ${contract}`;
+}
+
+/** `5 checks ran, 68 still learning` */
+export function describeChecks({ checks }: Coverage): string | undefined {
+  if (!checks) return undefined;
+  const ran = `${counted(checks.ran, "check")} ran`;
+  return checks.learning > 0 ? `${ran}, ${formatCount(checks.learning)} still learning` : ran;
+}
+
+/** `no contract applied; 5 checks ran, 68 still learning` */
+export const describeCoverage = (run: Coverage): string =>
+  [describeContract(run), describeChecks(run)].filter(Boolean).join("; ");
