@@ -46,6 +46,13 @@ export interface RelationColumn {
    * booleans unless a contract says so. `numbers` have a decimal point whatever `format.decimal` says.
    */
   holds?: "strings" | "numbers";
+  /** The name in the file, where it repeats an earlier column's and so `name` has a number added. */
+  writtenAs?: string;
+  /**
+   * For JSON whose records differ in shape: SQL that gives `struct` or `list` where a record holds one in this column's
+   * place, `outside` where its parent is not an object, and otherwise null.
+   */
+  shape?: string;
 }
 
 /** How the file was spelled. A change is drift, even where the data reads the same. */
