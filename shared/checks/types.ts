@@ -1,5 +1,5 @@
 import type { ZodType } from "zod";
-import type { FormatOptions } from "../formats/types.ts";
+import type { FormatOptions, RelationColumn } from "../formats/types.ts";
 import type { ColumnType, DIMENSIONS } from "../verdict/types.ts";
 
 /**
@@ -60,10 +60,12 @@ export interface Spelling {
 export interface NumberStyle {
   decimal: string;
   thousands?: string;
+  /** How a negative number is written, besides with a leading minus. */
+  negative?: "trailing_minus" | "parentheses";
 }
 
 /** A column, with what is known about its values. */
-export interface Field {
+export interface Field extends Pick<RelationColumn, "writtenAs" | "shape"> {
   name: string;
   sql: string;
   /** What every value can be read as. */
