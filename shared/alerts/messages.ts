@@ -1,6 +1,7 @@
 import type { RunBody } from "../ledger/runs.ts";
 import type { RunState, RunSummary } from "../ledger/types.ts";
 import { counted } from "../monitors/wording.ts";
+import { withoutValues } from "../personal/without-values.ts";
 import { findings } from "../verdict/decide.ts";
 import type { Result, Run } from "../verdict/types.ts";
 import { describeAlert, type Incident } from "./incident.ts";
@@ -30,7 +31,7 @@ function comparison({ kind, observed, expected }: Result): string | undefined {
 
 /** The lines of an email that say what broke in a run and what became of its file. */
 export function describeFindings(run: Run, state: RunState): string[] {
-  const found = findings(run.results);
+  const found = findings(run.results).map(withoutValues);
   const observedOnly = state === "published" && run.action === "BLOCK";
   return [
     ...found
@@ -38,13 +39,21 @@ export function describeFindings(run: Run, state: RunState): string[] {
       .flatMap((result, index) => [`${index + 1}. ${oneLine(result.message)}`, comparison(result)]),
     found.length > TOP_FINDINGS && `And ${counted(found.length - TOP_FINDINGS, "more finding")}.`,
     observedOnly ? "Observe mode published the file. It would have been held." : FATES[state],
+    describeCoverage(run),
   ].filter((line) => typeof line === "string");
+}
+
+/** Runs that were stored before contracts were recorded have nothing to say here. */
+function describeCoverage({ contract, checks }: Run): string | undefined {
+  if (contract === undefined) return undefined;
+  const applied = contract === null ? "No contract applied" : `Contract: ${oneLine(contract)}`;
+  return `${applied}. ${counted(checks.ran, "check")} ran, ${checks.learning} still learning.`;
 }
 
 /** Machines hear of every WARN and BLOCK, where people get one email for the incident. */
 export function runNotice({ stage }: Alerting["settings"], summary: RunSummary, { run, owners }: RunBody): Notice {
   const found = findings(run.results).slice(0, 20);
-  const results = found.map(({ samples: _, schema: __, ...result }) => ({
+  const results = found.map(withoutValues).map(({ schema: _, ...result }) => ({
     ...result,
     message: oneLine(result.message, 2000),
   }));
