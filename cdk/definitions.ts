@@ -9,6 +9,7 @@ import type { Contract } from "../shared/contract/types.ts";
 import type { GateSettings } from "../shared/gate/types.ts";
 import { loadSuites } from "../shared/suites/load.ts";
 import type { Suite } from "../shared/suites/types.ts";
+import { checkMatch } from "./check-match.ts";
 import { builtPath, type Cargo } from "./code.ts";
 import type { WeirProps } from "./props.ts";
 import { smokeContract } from "./smoke-contract.ts";
@@ -29,12 +30,13 @@ function checkSql(written: Written): void {
 }
 
 /** @throws ContractError */
-export function readWritten({ stage, variables, contractsDir, suitesDir }: WeirProps): Written {
+export function readWritten({ stage, variables, prefix = "", contractsDir, suitesDir }: WeirProps): Written {
   const values = { ...variables, stage };
   const written = {
     contracts: loadContractsSync(contractsDir ?? CONTRACTS, values),
     suites: loadSuites(suitesDir ?? "suites", values),
   };
+  for (const contract of written.contracts) checkMatch(contract, prefix);
   checkSql(written);
   return written;
 }

@@ -35,6 +35,11 @@ export interface WeirProps {
    * @default "enforce"
    */
   readonly mode?: "enforce" | "observe";
+  /**
+   * `hold` holds every file that no contract claims. With `monitor`, the monitors alone judge it.
+   * @default "monitor"
+   */
+  readonly unclaimed?: "monitor" | "hold";
 
   /**
    * A bucket of your own, in this account and region. Its EventBridge events get switched on; its other notifications

@@ -8,6 +8,7 @@ const stageSchema = z.strictObject({
   alertEmails: z.array(z.email()).optional(),
   variables: z.record(z.string(), z.string()).optional(),
   mode: z.enum(["enforce", "observe"]).optional(),
+  unclaimed: z.enum(["monitor", "hold"]).optional(),
   landingBucket: z.string().optional(),
   landingKeyArn: z.string().optional(),
   prefix: z.string().optional(),

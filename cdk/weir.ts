@@ -43,6 +43,7 @@ function settingsOf(props: WeirProps): GateSettings {
     stage: props.stage,
     commandTarget: `--stage ${props.stage}`,
     mode: props.mode ?? DEFAULT_SETTINGS.mode,
+    unclaimed: props.unclaimed ?? DEFAULT_SETTINGS.unclaimed,
     prefix: props.prefix ?? DEFAULT_SETTINGS.prefix,
     sampleRetentionDays: props.sampleRetentionDays ?? DEFAULT_SETTINGS.sampleRetentionDays,
     historyRetentionDays: props.historyRetentionDays ?? DEFAULT_SETTINGS.historyRetentionDays,

@@ -22,6 +22,8 @@ import type { Alerting } from "./types.ts";
 
 /** The finding of a delivery that never came. */
 export const LATE = "late";
+/** The finding of a file that kept its temporary name. No later run says anything about it. */
+export const UNFINISHED_UPLOAD = "unfinished_upload";
 export const ARRIVED = "The delivery arrived.";
 
 export const heldRuns = (alerting: Alerting, alertId: string, limit?: number): Promise<string[]> =>
@@ -41,7 +43,7 @@ export async function noteRecovery(alerting: Alerting, run: Run): Promise<void> 
     alerting.ledger,
     startingWith(keys.dataset(run.dataset, "INCIDENT#")),
   );
-  for (const { alertId, finding } of pointers) {
+  for (const { alertId, finding } of pointers.filter(({ finding }) => finding !== UNFINISHED_UPLOAD)) {
     const result = run.results.find(({ id }) => id === finding);
     const quiet = actionRank(run.action) < actionRank("WARN");
     const unjudged = result?.state === "exception" || (result !== undefined && isFailure(result));

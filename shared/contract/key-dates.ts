@@ -83,3 +83,21 @@ const NAMED_DATE = new RegExp(
 /** Replaces whatever is shaped like a date, a real one or not. */
 export const replaceDates = (text: string, replacement: string): string =>
   text.replace(DATE_TIME, replacement).replace(NAMED_DATE, replacement);
+
+export function startsWithDate(text: string): boolean {
+  const [match] = text.matchAll(DATE_TIME);
+  return match?.index === 0 && toStamp(match) !== undefined;
+}
+
+/** `04-01-2027`, `04012027`, `2027-01` and `202701` give a file no place in history, but are dates all the same. */
+const OTHER_DATE =
+  /(?<!\d)(?:(?:\d\d?[-_.]\d\d?[-_.]|[0-3]\d[0-3]\d)(?:19|20)\d\d|\d\d([-_.])\d\d\1\d\d|20\d\d[-_]?(?:0[1-9]|1[0-2]))(?!\d)/g;
+const ANY_DATE = [DATE_TIME, NAMED_DATE, EPOCH, OTHER_DATE];
+
+/** Where the text has something shaped like a date, from left to right. Of two that overlap, the longer counts. */
+export function dateSpans(text: string): { start: number; end: number }[] {
+  const spans = ANY_DATE.flatMap((pattern) =>
+    [...text.matchAll(pattern)].map(({ 0: date, index }) => ({ start: index, end: index + date.length })),
+  ).sort((a, b) => a.start - b.start || b.end - a.end);
+  return spans.filter((span, index) => spans.slice(0, index).every(({ end }) => end <= span.start));
+}

@@ -1,13 +1,16 @@
+import { nameOf } from "./claims.ts";
 import { listDocuments, readDocument, type Variables } from "./document.ts";
 import { ContractError } from "./error.ts";
-import { nameOf } from "./place.ts";
 import { validate } from "./problems.ts";
+import { checkName, checkTables } from "./reach.ts";
 import { schemaFor } from "./schema.ts";
 import type { Contract } from "./types.ts";
 
 /** @throws ContractError, naming the file and line of each problem. */
 export async function loadContract(path: string, variables: Variables = {}): Promise<Contract> {
-  return readContract(path, variables);
+  const contract = readContract(path, variables);
+  checkTables(contract);
+  return contract;
 }
 
 /** Every contract in a folder and below it. An absent folder has none. */
@@ -19,11 +22,24 @@ export async function loadContracts(dir: string, variables: Variables = {}): Pro
 export function loadContractsSync(dir: string, variables: Variables = {}): Contract[] {
   const contracts = listDocuments(dir).map((path) => bindRuleList(readContract(path, variables)));
   checkClaims(contracts);
+  for (const contract of contracts) {
+    checkName(contract);
+    checkTables(contract, contracts);
+  }
   return contracts;
+}
+
+/** Nothing at all, or only keys with nothing under them. `{}` is written on purpose. */
+function isBlank(value: unknown): boolean {
+  const items = typeof value === "object" && value !== null ? Object.values(value) : [value];
+  return items.length > 0 && items.every((item) => item === null || item === undefined);
 }
 
 function readContract(path: string, variables: Variables): Contract {
   const { value, locate } = readDocument(path, variables);
+  // A file that was emptied by mistake would let everything pass.
+  if (isBlank(value))
+    throw new ContractError(`${path}: is empty. Delete it, or write {} if it is meant to have no rules`);
   return { ...validate(schemaFor(value), value, locate), source: path };
 }
 

@@ -7,6 +7,7 @@ import type { Run } from "../verdict/types.ts";
 import { classify, isFolder } from "./delivery.ts";
 import { examine, isHeld, subjectOfWork } from "./examine.ts";
 import type { Held } from "./lease.ts";
+import { announceIfNew } from "./new-dataset.ts";
 import { inParallel, together } from "./parallel.ts";
 import { isPublished, publish } from "./publish.ts";
 import { copyToQuarantine, forgetHeld, noteHeld, quarantineKey, supersedeHeld } from "./quarantine.ts";
@@ -60,6 +61,7 @@ async function advance(gate: Gate, work: Held<Work>): Promise<void> {
   const state = work.doc.moved;
   const inClean = state === "published" || state === "released";
   if (!work.doc.recorded) {
+    await announceIfNew(gate, body);
     await recordOutcome(gate, body, record, {
       state,
       alert: !decided && body.observation !== undefined,

@@ -1,4 +1,4 @@
-import { type Forced, place } from "../contract/place.ts";
+import { candidatesOf, type Forced } from "../contract/place.ts";
 import { collect } from "../ledger/documents.ts";
 import { digest } from "../ledger/keys.ts";
 import { loadRun } from "../ledger/runs.ts";
@@ -8,6 +8,7 @@ import type { Run } from "../verdict/types.ts";
 import { download, fetchCompanions, locateCompanions } from "./companions.ts";
 import { bytesOf } from "./delivery.ts";
 import { pastDeliveries } from "./order.ts";
+import { chooseDataset } from "./placement.ts";
 import { teach } from "./record.ts";
 import { judgeFilesAndRecord } from "./record-checked.ts";
 import { withScratch } from "./scratch.ts";
@@ -26,19 +27,24 @@ export async function* backfill(
   };
   const reviewers = new Map<string, ReturnType<typeof assumedReviewer>>();
   for (const [file, objects] of pastDeliveries(scope, await collect(store.list(prefix)))) {
-    const placement = place(objects[0]?.key ?? file, gate.contracts, forced);
-    const runId = digest("backfill", placement.dataset, ...objects.flatMap(({ key, etag }) => [key, etag]));
+    const firstKey = objects[0]?.key ?? file;
+    const candidates = candidatesOf(firstKey, gate.contracts, { ...forced, prefix: gate.settings.prefix });
+    // By its full name, since the dataset that it is given can change once its suffix has recurred.
+    const fullName = candidates[0]?.placement.dataset ?? "";
+    const runId = digest("backfill", fullName, ...objects.flatMap(({ key, etag }) => [key, etag]));
     const taught = await loadRun(gate.ledger, runId);
     if (taught.body && taught.summary) {
       yield taught.body.run;
       continue;
     }
+    const landedAt = objects[0]?.lastModified ?? "";
+    const placement = await chooseDataset(gate, candidates, firstKey, landedAt);
     const arrival = {
       runId,
       file,
       placement,
       bytes: bytesOf(objects),
-      arrivedAt: placement.datedAt ?? objects[0]?.lastModified ?? "",
+      arrivedAt: placement.datedAt ?? landedAt,
     };
     const judgement = await withScratch(async (scratch) => {
       const files = await download({ store, objects }, scratch, "data");

@@ -30,12 +30,16 @@ export async function checkFile(path: string, { contract, dataset, at, gate }: C
   const file = keyOf(path, gate) + (stats.isDirectory() ? "/" : "");
   const files = stats.isDirectory() ? await partsIn(path, file) : [{ path, name: file }];
   const sizes = await Promise.all(files.map(async (one) => (await stat(one.path)).size));
+  const arrivedAt = at ? new Date(at).toISOString() : now();
+  const firstKey = files[0]?.name ?? file;
   const arrival = {
     runId: randomBytes(10).toString("hex"),
     file,
     bytes: sizes.reduce((a, b) => a + b, 0),
-    arrivedAt: at ? new Date(at).toISOString() : now(),
-    placement: place(files[0]?.name ?? file, gate?.contracts ?? [], { contract, dataset }),
+    arrivedAt,
+    placement: gate
+      ? await (await import("./placement.ts")).placeInStage(gate, firstKey, arrivedAt, { contract, dataset })
+      : place(firstKey, [], { contract, dataset }),
   };
   return withCompanions(path, file, arrival.placement.contract, gate, async (companions) => {
     if (!gate)

@@ -1,14 +1,13 @@
 import { posix } from "node:path";
-import picomatch from "picomatch";
 import { isSidecar } from "../checks/companions.ts";
-import { ContractError } from "../contract/error.ts";
-import { nameOf, place } from "../contract/place.ts";
+import { keyForms, matcherOf, nameOf } from "../contract/claims.ts";
 import type { Contract, Placement } from "../contract/types.ts";
 import { isNonData } from "../formats/kinds.ts";
 import { digest } from "../ledger/keys.ts";
 import type { ObjectStore, StoredObject } from "../storage/types.ts";
 import { classifyName, isPart } from "./names.ts";
 import { inParallel } from "./parallel.ts";
+import { candidatesIn, placeByName, type Scope } from "./placement.ts";
 
 /** What gets one verdict: a file, or a folder's part files. */
 export interface Delivery {
@@ -58,41 +57,29 @@ export async function stillThere(store: ObjectStore, objects: StoredObject[]): P
   return same.length === objects.length ? { store, objects: same } : undefined;
 }
 
-/** A key that two contracts claim is placed by the defaults, so that it can be held and the problem told. */
-export function placeSafely(key: string, contracts: Contract[]): { placement: Placement; problem?: string } {
-  try {
-    return { placement: place(key, contracts) };
-  } catch (error) {
-    if (!(error instanceof ContractError)) throw error;
-    return { placement: place(key, []), problem: error.message };
-  }
-}
-
 /** One dataset's `{stem}.json` must not make a sidecar of every other dataset's JSON. */
-function reaches(contract: Contract, key: string): boolean {
+function reaches(contract: Contract, key: string, prefix: string): boolean {
   if (contract.match.length > 0) {
     const folders = contract.match.filter((glob) => !glob.startsWith("!")).map((glob) => glob.replace(/[^/]*$/, "**"));
-    return picomatch.isMatch(key, folders, { dot: true });
+    return keyForms(key, prefix).some((form) => folders.some((folder) => matcherOf(folder)(form)));
   }
   const names = [nameOf(contract), ...contract.rules.flatMap(({ table }) => table ?? [])];
   return names.some((name) => key.toLowerCase().includes(name.toLowerCase()));
 }
 
-/** What decides whether a key is data. */
-export interface Scope {
-  settings: { prefix: string };
-  contracts: Contract[];
-}
-
-export type KeyKind = "ignored" | "marker" | "part" | "sidecar" | "not data" | "data";
+export type KeyKind = "ignored" | "temporary" | "marker" | "part" | "sidecar" | "not data" | "data";
 
 export function classify({ settings, contracts }: Scope, key: string): KeyKind {
   const { prefix } = settings;
   if (!key.startsWith(prefix)) return "ignored";
   const kind = classifyName(key, prefix.lastIndexOf("/") + 1);
   if (kind !== "file") return kind;
-  if (contracts.some((contract) => isSidecar(contract.rules, key) && reaches(contract, key))) return "sidecar";
+  if (contracts.some((contract) => isSidecar(contract.rules, key) && reaches(contract, key, prefix))) return "sidecar";
   if (!isNonData(key)) return "data";
-  const { placement, problem } = placeSafely(key, contracts);
-  return placement.contractName === null && !problem ? "not data" : "data";
+  const { candidates, problem } = candidatesIn({ settings, contracts }, key);
+  return candidates[0]?.placement.contractName === null && !problem ? "not data" : "data";
 }
+
+export const placeSafely = (key: string, contracts: Contract[]): { placement: Placement } => ({
+  placement: placeByName({ settings: { prefix: "" }, contracts }, key),
+});

@@ -8,8 +8,10 @@ import { SECOND } from "../time.ts";
 import { fileFailure } from "../verdict/decide.ts";
 import type { Run } from "../verdict/types.ts";
 import { awaited, download, failedForWantOf, fetchCompanions, fingerprint, locateCompanions } from "./companions.ts";
-import { bytesOf, placeSafely, type Source, stillThere } from "./delivery.ts";
+import { claimContent } from "./concurrent-repeats.ts";
+import { bytesOf, type Source, stillThere } from "./delivery.ts";
 import { type Judgement, judge, judgeMeasurement, recall, type Subject } from "./judge.ts";
+import { candidatesIn, chooseDataset } from "./placement.ts";
 import { removeEvidence, writeEvidence } from "./quarantine.ts";
 import { withScratch } from "./scratch.ts";
 import { subjectOf } from "./subject.ts";
@@ -28,9 +30,16 @@ export const isHeld = (run: Run): boolean => run.action === "BLOCK" && run.mode 
 
 export async function subjectOfWork(gate: Gate, { delivery }: Work): Promise<Subject & { problem?: string }> {
   const { runId, key, landedAt, objects } = delivery;
-  const { placement, problem } = placeSafely(objects[0]?.key ?? key, gate.contracts);
+  const firstKey = objects[0]?.key ?? key;
+  const { candidates, problem } = candidatesIn(gate, firstKey);
+  const placement = await chooseDataset(gate, candidates, firstKey, landedAt);
   const arrival = { runId, file: key, bytes: bytesOf(objects), arrivedAt: landedAt, placement };
-  return { ...(await subjectOf(gate, arrival)), problem };
+  return {
+    ...(await subjectOf(gate, arrival)),
+    problem,
+    holdsUnclaimed: gate.settings.unclaimed === "hold" && !problem,
+    claimContent: (observation) => claimContent(gate, placement.dataset, observation),
+  };
 }
 
 /** Gives the verdict on a landed delivery, unless it has to wait or its bytes are gone. It may update `work`. */

@@ -5,9 +5,10 @@ import type { HistorySource, Recollection } from "../monitors/history.ts";
 import { historyWindow, knownDateFormats, runMonitors } from "../monitors/run.ts";
 import type { Observation } from "../monitors/types.ts";
 import { now } from "../time.ts";
-import { decide, worstFirst } from "../verdict/decide.ts";
+import { decide, fileFailure, worstFirst } from "../verdict/decide.ts";
 import { applyOverrides, type SuppressionPeriod } from "../verdict/overrides.ts";
 import type { ColumnProfile, Result, Run } from "../verdict/types.ts";
+import type { Twin } from "./concurrent-repeats.ts";
 
 /** A delivery, and what it is judged against. */
 export interface Subject {
@@ -21,6 +22,10 @@ export interface Subject {
   suppressions?: SuppressionPeriod[];
   /** The stage's mode; a contract's own comes first. */
   mode?: Run["mode"];
+  /** The stage holds whatever no contract claims. */
+  holdsUnclaimed?: boolean;
+  /** Where deliveries are judged side by side: finds one with the same content that history did not show yet. */
+  claimContent?(observation: Observation): Promise<Twin | undefined>;
 }
 
 export interface JudgeRequest extends Subject, Pick<MeasureRequest, "files" | "companions" | "hashKey" | "deadline"> {
@@ -50,7 +55,7 @@ export async function judge(request: JudgeRequest): Promise<Judgement> {
     knownDateFormats: recalling.then(knownDateFormats, () => ({})),
   });
   try {
-    const judgement = conclude(request, inspection.measurement, await recalling, Date.now() - startedAt);
+    const judgement = await concludeInTurn(request, inspection.measurement, await recalling, Date.now() - startedAt);
     await request.whileLoaded?.(judgement.run, inspection);
     return judgement;
   } finally {
@@ -64,7 +69,7 @@ export async function judgeMeasurement(
   measurement: Measurement,
   durationMs: number,
 ): Promise<Judgement> {
-  return conclude(subject, measurement, await recall(subject), durationMs);
+  return concludeInTurn(subject, measurement, await recall(subject), durationMs);
 }
 
 export function recall(subject: Subject): Promise<Recollection> {
@@ -83,12 +88,35 @@ function placeOf({
   return { runId, arrivedAt, at: placement.datedAt ?? arrivedAt, slot: placement.datedAt ? file : runId };
 }
 
+/** Gives the verdict that the delivery would have got had a twin that landed with it been judged first. */
+async function concludeInTurn(
+  subject: Subject,
+  measurement: Measurement,
+  history: Recollection,
+  durationMs: number,
+): Promise<Judgement> {
+  const judgement = conclude(subject, measurement, history, durationMs);
+  const { run, observation } = judgement;
+  const passedAsNew = run.results.some(({ type, state }) => type === "repeated_content" && state === "passing");
+  const twin = passedAsNew && observation.standing !== "held" && (await subject.claimContent?.(observation));
+  if (!twin) return judgement;
+  const current = twin.recorded ? await recall(subject) : { ...history, concurrent: [twin.observation] };
+  return conclude(subject, measurement, current, durationMs);
+}
+
+const UNCLAIMED = fileFailure(
+  "unclaimed",
+  "No contract claims this file, and the stage holds such files. Give it a contract, then recheck it",
+);
+
 function conclude(subject: Subject, measurement: Measurement, history: Recollection, durationMs: number): Judgement {
   const { dataset, contract } = subject.placement;
   const place = placeOf(subject);
   const { at, arrivedAt } = place;
   const monitors = runMonitors({ measurement, contract, history, at, arrivedAt, durationMs });
-  const results = applyOverrides(merged(measurement.results, monitors.results), at, subject.suppressions ?? []);
+  const unclaimed = subject.holdsUnclaimed && subject.placement.contractName === null ? [UNCLAIMED] : [];
+  const found = merged([...unclaimed, ...measurement.results], monitors.results);
+  const results = applyOverrides(found, at, subject.suppressions ?? []);
   const verdict = decide(results, contract.actions);
   const run: Run = {
     run_id: subject.runId,

@@ -1,7 +1,8 @@
 import { announce } from "../alerts/announce.ts";
 import { raise } from "../alerts/raise.ts";
 import { ARRIVED, endLateness, LATE } from "../alerts/resolve.ts";
-import { contractFor, nameOf } from "../contract/place.ts";
+import { nameOf } from "../contract/claims.ts";
+import { contractFor } from "../contract/place.ts";
 import type { Contract } from "../contract/types.ts";
 import { type DatasetRecord, datasetKey, loadSettings, updateDataset } from "../ledger/datasets.ts";
 import { digest, keys } from "../ledger/keys.ts";
@@ -11,7 +12,7 @@ import { stageIdentity } from "../ledger/stage.ts";
 import { nextDeadline } from "../monitors/lateness.ts";
 import { DAY, now, shift } from "../time.ts";
 import { isSuppressed } from "../verdict/overrides.ts";
-import { placeSafely } from "./delivery.ts";
+import { candidatesIn } from "./placement.ts";
 import type { Gate } from "./types.ts";
 
 type Due = NonNullable<RunBody["due"]>;
@@ -23,10 +24,11 @@ export async function sweepLateness(gate: Gate): Promise<void> {
   const delivering = new Set<string | undefined>();
   for await (const { doc: record } of walk<DatasetRecord>(gate.ledger, "dataset")) {
     const { dataset, last_run } = record;
-    const placed = placeSafely(last_run.file, gate.contracts).placement;
-    const contract = placed.dataset === dataset ? placed.contract : contractFor(dataset, gate.contracts);
+    const { candidates } = candidatesIn(gate, last_run.file);
+    const placed = candidates.find(({ placement }) => placement.dataset === dataset)?.placement;
+    const contract = placed?.contract ?? contractFor(dataset, gate.contracts);
     // A contract has since given its files another dataset, so none will come under this name.
-    const renamed = placed.dataset !== dataset && last_run.state !== "checked" && contract.dataset !== dataset;
+    const renamed = !placed && last_run.state !== "checked" && contract.dataset !== dataset;
     if (!renamed) delivering.add(contract.source);
     await sweepDataset(gate, record, contract, renamed ? undefined : await dueOf(gate, record, contract));
   }

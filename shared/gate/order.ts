@@ -1,5 +1,6 @@
 import { dateOfKey } from "../contract/keys.ts";
-import { classify, folderOf, type Scope } from "./delivery.ts";
+import { classify, folderOf } from "./delivery.ts";
+import type { Scope } from "./placement.ts";
 
 /** Splitting on digits and padding them puts `file2` before `file10`, in any locale. */
 const naturally = (key: string): string => key.replace(/\d+/g, (digits) => digits.padStart(20, "0"));

@@ -4,9 +4,11 @@ import { stageIdentity } from "../ledger/stage.ts";
 import type { StoredObject } from "../storage/types.ts";
 import { age, DAY, HOUR, latest, MINUTE, now, shift } from "../time.ts";
 import { classify, fileDelivery, folderOf } from "./delivery.ts";
+import { isTemporaryName } from "./names.ts";
 import { inParallel } from "./parallel.ts";
 import type { RunPointer } from "./record.ts";
 import type { Gate } from "./types.ts";
+import { reportIfUnfinished, UPLOAD_PATIENCE } from "./unfinished-uploads.ts";
 import { type Work, workKey } from "./work.ts";
 
 /** A sweep lists this many versions, and the next goes on from there. */
@@ -50,7 +52,9 @@ export async function reconcile(gate: Gate): Promise<void> {
       break;
     }
     lastKey = object.key;
-    if (object.lastModified >= from && object.lastModified <= to) candidates.push(object);
+    const isTemporary = isTemporaryName(object.key);
+    const dueAt = isTemporary ? shift(object.lastModified, UPLOAD_PATIENCE) : object.lastModified;
+    if (dueAt >= from && object.lastModified <= to) candidates.push(object);
   }
   await enqueueUnseen(gate, candidates);
   await gate.ledger.put(PROGRESS, next);
@@ -61,21 +65,24 @@ export async function restartReconciling(gate: Gate): Promise<void> {
   await gate.ledger.delete(PROGRESS);
 }
 
-/** Queues those of these objects that no run covers. */
+/** Queues those of these objects that no run covers, and reports uploads that never finished. */
 export async function enqueueUnseen(gate: Gate, objects: StoredObject[]): Promise<void> {
   const newestPart = new Map<string, string>();
   const files: StoredObject[] = [];
+  const temporary: StoredObject[] = [];
   for (const object of objects) {
     const kind = classify(gate, object.key);
     const folder = folderOf(object.key);
     if (kind === "part" && object.lastModified > (newestPart.get(folder) ?? ""))
       newestPart.set(folder, object.lastModified);
-    if (kind !== "part" && kind !== "marker" && kind !== "ignored") files.push(object);
+    if (kind === "data" || kind === "sidecar" || kind === "not data") files.push(object);
+    if (kind === "temporary") temporary.push(object);
   }
   const known = await gate.ledger.getMany<Work>(files.map((object) => workKey(fileDelivery(object).runId)));
   const seen = new Set(known.map(({ doc }) => doc.delivery.runId));
   const unseen = files.filter((object) => !seen.has(fileDelivery(object).runId));
   await inParallel(unseen, ({ key, versionId, etag }) => gate.enqueue({ type: "landed", key, versionId, etag }));
+  await inParallel(temporary, (object) => reportIfUnfinished(gate, object), 4);
   await inParallel(newestPart, async ([folder, newest]) => {
     const runs = { ...startingWith(keys.file(folder, "RUN#")), descending: true };
     const [latest] = await readDocs<RunPointer>(gate.ledger, runs, 1);

@@ -3,6 +3,7 @@ import type { GateSettings } from "./types.ts";
 
 export const DEFAULT_SETTINGS: Omit<GateSettings, "stage" | "commandTarget"> = {
   mode: "enforce",
+  unclaimed: "monitor",
   prefix: "",
   quietPeriod: 10 * MINUTE,
   pollInterval: 30 * SECOND,

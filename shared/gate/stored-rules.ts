@@ -1,11 +1,11 @@
 import { ContractError } from "../contract/error.ts";
-import { contractFor } from "../contract/place.ts";
 import type { Rule } from "../contract/types.ts";
 import { ruleKey } from "../ledger/datasets.ts";
 import { audit, newReview } from "../ledger/reviews.ts";
 import type { Signature, StoredRule } from "../ledger/types.ts";
 import { Refusal } from "../refusal.ts";
 import { now } from "../time.ts";
+import { contractOf } from "./placement.ts";
 import { getDataset } from "./queries.ts";
 import type { Gate } from "./types.ts";
 
@@ -16,7 +16,7 @@ export async function saveRule(gate: Gate, dataset: string, input: unknown, sign
     throw new Refusal("invalid", `table_name is "${parsed.table}", but the rule is being saved for "${dataset}".`);
   }
   const { status } = await getDataset(gate, dataset);
-  if (contractFor(dataset, gate.contracts, status?.last_run.file).rules.some(({ id }) => id === parsed.id)) {
+  if (contractOf(gate, dataset, status?.last_run.file).rules.some(({ id }) => id === parsed.id)) {
     throw new Refusal("conflict", `The contract of "${dataset}" already has a rule "${parsed.id}".`);
   }
   const rule = { ...(input as Record<string, unknown>), rule_id: parsed.id };

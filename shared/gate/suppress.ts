@@ -1,4 +1,3 @@
-import { contractFor } from "../contract/place.ts";
 import { loadSettings, suppressionKey } from "../ledger/datasets.ts";
 import { page } from "../ledger/listing.ts";
 import { audit, newReview } from "../ledger/reviews.ts";
@@ -8,6 +7,7 @@ import { MONITOR_NAMES } from "../monitors/names.ts";
 import { Refusal } from "../refusal.ts";
 import { earliest, now } from "../time.ts";
 import { inParallel } from "./parallel.ts";
+import { contractOf } from "./placement.ts";
 import { getDataset } from "./queries.ts";
 import { refreshSummary } from "./record.ts";
 import type { Gate, Task } from "./types.ts";
@@ -39,7 +39,7 @@ export async function latestDay(gate: Gate, dataset: string): Promise<string> {
 
 /** A misspelt name would suppress nothing, and nobody would know until the next alert. */
 async function requireKnown(gate: Gate, status: DatasetStatus, stored: StoredRule[], monitor: string): Promise<void> {
-  const { rules } = contractFor(status.dataset, gate.contracts, status.last_run.file);
+  const { rules } = contractOf(gate, status.dataset, status.last_run.file);
   const names = [...MONITOR_NAMES, ...rules.map(({ id }) => id), ...stored.map(({ rule }) => rule.rule_id)];
   if (names.includes(monitor)) return;
   const kind = MONITOR_NAMES.find((name) => monitor.startsWith(`${name}:`));

@@ -7,9 +7,10 @@ import { loadRun } from "../ledger/runs.ts";
 import { Refusal } from "../refusal.ts";
 import { now } from "../time.ts";
 import { carryOn, reopen } from "./advance.ts";
-import { classify, fileDelivery, folderOf, placeSafely } from "./delivery.ts";
+import { classify, fileDelivery, folderOf } from "./delivery.ts";
 import { CHECK_FAILED } from "./examine.ts";
 import { folderDelivery, noteMarker } from "./folders.ts";
+import { placeByName } from "./placement.ts";
 import { applyDecision } from "./review.ts";
 import { rescore } from "./suppress.ts";
 import type { Gate, Landed, Task } from "./types.ts";
@@ -43,7 +44,7 @@ export async function handleTask(gate: Gate, task: Task): Promise<void> {
 
 async function handleLanded(gate: Gate, task: Landed): Promise<void> {
   const kind = classify(gate, task.key);
-  if (kind === "ignored") return;
+  if (kind === "ignored" || kind === "temporary") return;
   if (kind === "marker") return noteMarker(gate, task.key);
   if (kind === "part") return gate.enqueue({ type: "folder", folder: folderOf(task.key) }, gate.settings.quietPeriod);
   const work = await workFor(gate, task);
@@ -96,7 +97,7 @@ async function abandonedWork(gate: Gate, task: Task): Promise<Work | undefined> 
 async function reportStuck(gate: Gate, task: Task, error: string): Promise<void> {
   const run = "runId" in task ? (await loadRun(gate.ledger, task.runId)).body?.run : undefined;
   const key = run?.file ?? ("key" in task ? task.key : "folder" in task ? task.folder : "");
-  const { dataset, contract } = placeSafely(key, gate.contracts).placement;
+  const { dataset, contract } = placeByName(gate, key);
   const message = oneLine(`Weir could not finish its work${key && ` on ${key}`}: ${error}`, 1200);
   const id = digest(JSON.stringify(task));
   const alertId = await raise(gate, {

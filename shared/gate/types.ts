@@ -33,6 +33,8 @@ export interface GateSettings {
   /** What `weir` commands in alerts end with: `--stage prod` or `--state DIR`. */
   commandTarget: string;
   mode: "enforce" | "observe";
+  /** What becomes of a file that no contract claims: the monitors alone judge it, or it is held. */
+  unclaimed: "monitor" | "hold";
   /** Only keys under it are Weir's business. */
   prefix: string;
   /** Part files with no `_SUCCESS` are complete after this long without a new one. */

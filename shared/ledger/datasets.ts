@@ -81,9 +81,9 @@ export async function noteRun(
 }
 
 /** Yesterday's file sent again does not stand in for today's. A faster feed may deliver by rewriting the day's file. */
-function isNextDelivery({ run_id, file, at }: RunSummary, { last_run, arrivals, due }: DatasetRecord): boolean {
+function isNextDelivery({ run_id, at }: RunSummary, { last_run, arrivals, due }: DatasetRecord): boolean {
   if (run_id === last_run.run_id) return false;
-  if (file !== last_run.file || at !== last_run.at || !due) return true;
+  if (at !== last_run.at || !due) return true;
   return Date.parse(due.expectedAt) - Date.parse(arrivals.at(-1) ?? at) < NEARLY_A_DAY;
 }
 

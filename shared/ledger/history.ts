@@ -4,7 +4,6 @@ import {
   type HistorySource,
   isTaught,
   LATER_IN_WINDOW,
-  latestPlausible,
   placeInHistory,
   selectHistory,
 } from "../monitors/history.ts";
@@ -22,7 +21,7 @@ export function ledgerHistory(ledger: Ledger): HistorySource {
     async recall(query) {
       const { dataset, at } = query;
       const upToHere = { to: `${at}~`, descending: true };
-      const afterHere = { from: `${at}~`, to: `${latestPlausible(query)}~` };
+      const afterHere = { from: `${at}~` };
       const [earlier, later, held] = await Promise.all([
         readEarlier(ledger, query),
         readDocs<Observation>(ledger, { ...keys.history(dataset, ""), ...afterHere }, LATER_IN_WINDOW),

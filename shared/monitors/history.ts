@@ -25,8 +25,9 @@ export interface HistorySource {
 export const placeInHistory = ({ at, arrivedAt, runId }: Pick<Observation, "at" | "arrivedAt" | "runId">): string =>
   `${at}#${arrivedAt}#${runId}`;
 
-/** A key dated far ahead by mistake must not make every true delivery look late. */
-export const latestPlausible = (query: HistoryQuery): string => shift(query.arrivedAt, DAY);
+/** A key dated far ahead by mistake must not make every true delivery look like a backfill. */
+export const isBackfill = ({ later }: History, arrivedAt: string): boolean =>
+  later.some(({ at }) => at <= shift(arrivedAt, DAY));
 
 /** Cuts stored observations, in any order, down to what the monitors may see of them. */
 export function selectHistory(observations: Observation[], query: HistoryQuery): Recollection {
@@ -43,10 +44,9 @@ export function selectHistory(observations: Observation[], query: HistoryQuery):
   );
   const held = inOrder.filter((one) => !isTaught(one) && one.at <= query.at && one.slot !== query.slot);
   const shown = new Set([...recent, ...held.slice(-HELD_IN_WINDOW)]);
-  const horizon = latestPlausible(query);
   return {
     earlier: inOrder.filter((observation) => shown.has(observation)),
-    later: taught.filter(({ at }) => at > query.at && at <= horizon).slice(0, LATER_IN_WINDOW),
+    later: taught.filter(({ at }) => at > query.at).slice(0, LATER_IN_WINDOW),
     hours: totalsByHour(before.filter(({ at }) => at >= hourOf(query.hoursSince))),
     corrects,
   };

@@ -1,5 +1,5 @@
 import { median } from "simple-statistics";
-import { DAY, HOUR, MINUTE } from "../time.ts";
+import { DAY, earliest, HOUR, latest, MINUTE } from "../time.ts";
 import type { Mark, Marked } from "./learned.ts";
 import type { MonitorName } from "./names.ts";
 import type { History, Observation, Standing } from "./types.ts";
@@ -44,15 +44,41 @@ export interface Past {
   mature: boolean;
 }
 
-export function recallPast({ earlier, hours }: History, at: string): Past {
-  const now = { step: earlier.length, time: Date.parse(at) };
-  const deliveries = earlier
-    .map((observation, step) => ({ ...observation, step, time: Date.parse(observation.at) }))
-    .filter((delivery): delivery is Delivery => delivery.standing !== "held" && Boolean(delivery.rowCount));
-  const firstTime = Math.min(deliveries[0]?.time ?? now.time, Date.parse(hours.find(({ rows }) => rows)?.hour ?? at));
+const hasTaughtRows = <Item extends Observation>(observation: Item): observation is Item & { rowCount: number } =>
+  observation.standing !== "held" && Boolean(observation.rowCount);
+
+/**
+ * The observations that a delivery is judged against, the nearest last. These are the earlier ones, unless the delivery
+ * is dated before most of the history around it.
+ */
+export function nearestSide({ earlier, later }: History, at: string): Observation[] {
+  const distance = (observation: Observation): number => Math.abs(Date.parse(observation.at) - Date.parse(at));
+  const nearest = [...earlier, ...later]
+    .filter(hasTaughtRows)
+    .sort((a, b) => distance(a) - distance(b))
+    .slice(0, MATURE_RUNS);
+  const before = nearest.filter((observation) => observation.at <= at).length;
+  return before < LEARNING_RUNS && nearest.length > 2 * before ? later.toReversed() : earlier;
+}
+
+export function recallPast(history: History, at: string): Past {
+  const observations = nearestSide(history, at);
+  const now = { step: observations.length, time: Date.parse(at) };
+  // Later deliveries are mirrored into the past, which keeps their trend and their weekly pattern.
+  const timeOf = (observation: Observation): number => now.time - Math.abs(now.time - Date.parse(observation.at));
+  const deliveries = observations
+    .map((observation, step) => ({ ...observation, step, time: timeOf(observation) }))
+    .filter(hasTaughtRows);
+  return { now, deliveries, mature: isMature(history, at), cadence: cadenceOf(deliveries.map(({ time }) => time)) };
+}
+
+function isMature({ earlier, later, hours }: History, at: string): boolean {
+  const times = [...earlier, ...later].filter(hasTaughtRows).map((observation) => observation.at);
+  if (times.length < MATURE_RUNS) return false;
+  const firstHour = hours.find(({ rows }) => rows)?.hour;
+  const span = Date.parse(latest(at, ...times)) - Date.parse(earliest(...times, ...(firstHour ? [firstHour] : [])));
   // Half a day short is allowed, as a daily file does not land at the same minute each day.
-  const mature = deliveries.length >= MATURE_RUNS && now.time - firstTime >= MATURE_RUNS * DAY - 12 * HOUR;
-  return { now, deliveries, mature, cadence: cadenceOf(deliveries.map(({ time }) => time)) };
+  return span >= MATURE_RUNS * DAY - 12 * HOUR;
 }
 
 export const gapsBetween = (times: number[]): number[] =>
@@ -101,9 +127,9 @@ export function adoptLatest(readings: Reading<unknown>[]): void {
 
 /** The latest readings, if they were all incidents and are enough to settle a change. */
 export function standingIncidents<Value>(readings: Reading<Value>[]): Reading<Value>[] | undefined {
-  const latest = readings.slice(-SETTLING_RUNS);
-  const lasting = latest.length === SETTLING_RUNS && latest.every(({ mark, teaches }) => mark === "broke" && !teaches);
-  return lasting ? latest : undefined;
+  const last = readings.slice(-SETTLING_RUNS);
+  const lasting = last.length === SETTLING_RUNS && last.every(({ mark, teaches }) => mark === "broke" && !teaches);
+  return lasting ? last : undefined;
 }
 
 /** The values that have taught the baseline since the latest accepted change. */

@@ -1,6 +1,7 @@
 import { grade } from "./column-gauge.ts";
 import { type Context, type Details, type Finding, finding, stillLearning } from "./finding.ts";
 import { judgeGauge } from "./gauge.ts";
+import { isTaught } from "./history.ts";
 import type { Learned } from "./learned.ts";
 import { isLearning, type Reading, readingsOf, standingIncidents, wholeFiles } from "./past.ts";
 import { precedents } from "./recurrence.ts";
@@ -38,7 +39,7 @@ export function judgeDuplicates(file: Learned, context: Context): Finding | unde
 export function judgeRepeat(file: Learned, context: Context): Finding | undefined {
   const { past, history } = context;
   if (file.content === undefined) return undefined;
-  const published = [...history.later, ...past.deliveries];
+  const published = [...history.later, ...history.earlier.filter(isTaught), ...(history.concurrent ?? [])];
   const twin = published.findLast(({ learned }) => learned.content === file.content);
   // In a small file, the same figures under a new date are too likely to be true.
   const cells = context.rowCount * file.columns.length;

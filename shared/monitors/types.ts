@@ -44,6 +44,8 @@ export interface History {
   /** After it; empty unless the delivery is late. */
   later: Observation[];
   hours: HourTotal[];
+  /** Deliveries that are being published at this moment. Only the digests of their content are known. */
+  concurrent?: Observation[];
 }
 
 export interface MonitorRequest {

@@ -19,6 +19,10 @@ const KEYS = [
   ["Daily Orders 2027-1-4.xlsx", "Daily Orders", "2027-01-04"],
   ["注文/注文_20270104.csv", "注文/注文", "2027-01-04"],
   ["dpc-covid19-ita-regioni-20200224.csv", "dpc-covid19-ita-regioni", "2020-02-24"],
+  ["orders_D20270104.csv", "orders", "2027-01-04"],
+  ["feed20270104.csv", "feed", "2027-01-04"],
+  ["feed2027-01-04.csv", "feed", "2027-01-04"],
+  ["cafe_20270104b.csv", "cafe_b", "2027-01-04"],
   // Times
   ["orders_20270104_130501.csv", "orders", "2027-01-04T13:05:01"],
   ["orders_20270104130501.csv", "orders", "2027-01-04T13:05:01"],

@@ -58,7 +58,14 @@ actions: { HIGH: BLOCK }
     expect(JSON.parse(JSON.stringify(contract))).toEqual(contract);
   });
 
-  it.each(["", "# nothing yet\n", "{}", "\ufeffrules:\r\ncolumns:\r\n"])("may be empty: %j", async (text) => {
+  it.each(["", " \n", "---\n", "# nothing yet\n", "\ufeffrules:\r\ncolumns:\r\n"])(
+    "is not emptied unnoticed: %j",
+    async (text) => {
+      expect(await problem(load(text))).toContain("c.yaml: is empty");
+    },
+  );
+
+  it.each(["{}", "description: Monitors only\nrules:\n"])("may have no rules on purpose: %j", async (text) => {
     expect(await load(text)).toEqual({ ...DEFAULT_CONTRACT, source: expect.any(String) });
   });
 
@@ -210,6 +217,30 @@ describe("a folder of contracts", () => {
   const list = (...tables) =>
     JSON.stringify(tables.map((table_name) => ({ rule_id: "r", check_type: "duplicates", table_name })));
 
+  const tabled = (table) => `rules: [{ rule_id: r, check_type: duplicates, table_name: ${table} }]\n`;
+
+  it.each([
+    tabled("ordrs"),
+    `match: orders/**\n${tabled("invoices")}`,
+    `dataset: orders\n${tabled("invoices")}`,
+    `columns: { id: integer }\n${tabled("invoices")}`,
+    list("orders", "oders"),
+  ])("refuses a rule for a table that nothing knows: %j", async (text) => {
+    expect(await problem(loadContracts(folderWith({ "orders.yaml": text })))).toContain('the rule "r" would not run');
+  });
+
+  it.each([
+    { "orders.yaml": `dataset: orders\n${tabled("invoices")}`, "invoices.yaml": "{}" },
+    { "orders.yaml": `dataset: orders\n${tabled("sales.orders")}` },
+    { "rules.yaml": tabled("invoices") },
+  ])("takes a rule for a table that it can reach: %j", async (files) => {
+    expect(await problem(loadContracts(folderWith(files)))).toBe("no problem");
+  });
+
+  it("refuses a name that no key can give", async () => {
+    expect(await problem(loadContracts(folderWith({ "store_12.yaml": "{}" })))).toContain("can claim no key");
+  });
+
   it("may be absent", async () => {
     expect(await loadContracts(`${folderWith({})}/none`)).toEqual([]);
   });
@@ -229,7 +260,7 @@ describe("a folder of contracts", () => {
 
   it.each([
     [{ "a.yaml": "match: in/**", "b.yaml": "match: in/" }, 'a.yaml and b.yaml both claim the keys "in/**"'],
-    [{ "a.yaml": "dataset: b", "b.yaml": "" }, 'a.yaml and b.yaml both claim the dataset "b"'],
+    [{ "a.yaml": "dataset: b", "b.yaml": "{}" }, 'a.yaml and b.yaml both claim the dataset "b"'],
     [{ "a.json": list("b"), "b.json": list(undefined) }, 'a.json and b.json both claim the rule_id "r" of "b"'],
   ])("refuses two files with one claim", async (files, message) => {
     expect(await problem(loadContracts(folderWith(files)))).toBe(message);

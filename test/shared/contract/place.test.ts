@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { DEFAULT_CONTRACT } from "../../../shared/contract/defaults.ts";
 import { parseContract } from "../../../shared/contract/parse.ts";
 import { contractFor, place } from "../../../shared/contract/place.ts";
+import { contractOf } from "../../../shared/gate/placement.ts";
 
 const contract = (source, value = {}) => ({ ...parseContract(value), source });
 const rule = (rule_id, table_name) => ({ rule_id, table_name, check_type: "is_not_null", column_name: "a" });
@@ -56,6 +57,45 @@ describe("place", () => {
     ]);
   });
 
+  it.each([
+    ["acme/orders_20270106_v2.csv", "orders.yaml"],
+    ["acme/orders_20270106 - Copy (2).csv", "orders.yaml"],
+    ["acme/orders_20270106_from bob.csv", "orders.yaml"],
+    ["acme/orders_20270106b.csv", "orders.yaml"],
+    ["acme/orders_06-01-2027_neu.csv", "orders.yaml"],
+    ["acme/orders_20270106.csv.bak", "orders.yaml"],
+    ["acme/orders_final.csv", "orders.yaml"],
+    ["acme/2027-01-06/orders_v2.csv", "orders.yaml"],
+    ["acme/orders_20270106_summary.csv", "orders_summary.yaml"],
+    ["in/stock_20270106_again.csv", "narrow.yaml"],
+    ["in/stock_20270106_draft.csv", undefined],
+    ["acme/orders_eu_20270106.csv", undefined],
+    ["acme/2027-01-06/orders_items.csv", undefined],
+  ])("lets no suffix take %s away from its contract", (key, source) => {
+    const narrow = contract("narrow.yaml", { match: ["in/stock_????????.csv", "!**/*_draft.csv"] });
+    expect(ownerOf(key, [contract("orders.yaml"), contract("orders_summary.yaml"), narrow])).toBe(source);
+  });
+
+  it.each(["incoming/", "incoming"])("reads a glob with or without the prefix %s", (prefix) => {
+    const claimed = (match, key) => place(key, [contract("c.yaml", { match })], { prefix }).contractName;
+    expect(claimed("orders/**", "incoming/orders/a.csv")).toBe("c");
+    expect(claimed("incoming/orders/**", "incoming/orders/a.csv")).toBe("c");
+    expect(claimed("orders/**", "incoming/old/orders/a.csv")).toBeNull();
+    expect(claimed(["**", "!tmp/**"], "incoming/tmp/a.csv")).toBeNull();
+  });
+
+  it("drops no rule for its table's name", () => {
+    const rules = [rule("tabled", "orders"), rule("plain")];
+    expect(ruleIds(place("export.csv", [], { contract: contract("c.yaml", { rules }) }))).toEqual(["tabled", "plain"]);
+    const two = contract("c.yaml", { rules: [...rules, rule("i", "items")] });
+    expect(() => place("export.csv", [], { contract: two })).toThrow("--dataset: orders, items");
+    expect(ruleIds(place("in/x.csv", [contract("orders.yaml", { match: "in/**", rules })]))).toEqual([
+      "tabled",
+      "plain",
+    ]);
+    expect(ruleIds(place("orders_20270104_eu.csv", [contract("list.json", [rule("o", "orders")])]))).toEqual(["o"]);
+  });
+
   it("refuses to choose between equal claims", () => {
     const contracts = [contract("a.yaml", { match: "in/*a*" }), contract("b.yaml", { match: "in/*b*" })];
     expect(() => place("in/ab.csv", contracts)).toThrow("a.yaml and b.yaml both claim in/ab.csv");
@@ -104,7 +144,7 @@ describe("place", () => {
       contract("orders.yaml", { match: "o/**" }),
     ];
     expect(place("elsewhere.csv", contracts, { dataset: "sales" }).contract.source).toBe("a.yaml");
-    expect(contractFor("o/x", contracts, "o/x.csv").source).toBe("orders.yaml");
+    expect(contractOf({ contracts, settings: { prefix: "" } }, "o/x", "o/x.csv").source).toBe("orders.yaml");
     expect(contractFor("other", contracts)).toEqual(DEFAULT_CONTRACT);
   });
 });
