@@ -4,7 +4,7 @@ import type { ObjectStore } from "../shared/storage/types.ts";
 import { chosenContract } from "./contract-option.ts";
 import { BRIEF, describeRun, describeSeries, type Outcome, outcomeOf } from "./describe.ts";
 import { EXIT, UsageError } from "./errors.ts";
-import { mustBeFolder } from "./paths.ts";
+import { mustBeFolder, warnOfMisnamed } from "./paths.ts";
 import { type TargetOptions, withGate } from "./target.ts";
 import { paint, print, printJson } from "./terminal.ts";
 
@@ -38,6 +38,7 @@ async function openSource(source: string): Promise<{ store: ObjectStore; prefix:
   const [, bucket, prefix = ""] = /^s3:\/\/([^/]+)\/?(.*)$/s.exec(source) ?? [];
   if (bucket === undefined) {
     await mustBeFolder(source);
+    warnOfMisnamed(source);
     return { store: folderStore(source), prefix };
   }
   const [{ S3Client }, { s3Store }] = await Promise.all([

@@ -7,7 +7,7 @@ import { EXIT } from "./errors.ts";
 import { liveLog } from "./live-log.ts";
 import { localApi } from "./local-api.ts";
 import { saveVariables } from "./target.ts";
-import { note, print, printable, untilStopped } from "./terminal.ts";
+import { note, print, printable, untilStopped, warn } from "./terminal.ts";
 
 export interface DevOptions extends ContractOptions {
   dir: string;
@@ -33,7 +33,7 @@ export async function serve(options: DevOptions, steps: DevSteps = {}): Promise<
     Object.assign(local.gate, liveLog(json));
     const server = await serveLocally(localApi(local.gate), options.port);
     opened.unshift(server);
-    opened.unshift(await watchLanding(local, { onProblem }));
+    opened.unshift(await watchLanding(local, { onProblem, onWarning: warn }));
     saveVariables(local.dir, options);
     await steps.started?.(local);
     const stopped = untilStopped();

@@ -7,6 +7,7 @@ import { isNonData } from "../shared/formats/kinds.ts";
 import type { DataFile } from "../shared/formats/types.ts";
 import { classifyName, isPart } from "../shared/gate/names.ts";
 import { counted } from "../shared/monitors/wording.ts";
+import { describeMisnamed, misnamedKeys } from "../shared/storage/misnamed.ts";
 import { type ContractOptions, chosenContract } from "./contract-option.ts";
 import { EXIT, UsageError } from "./errors.ts";
 import { mustExist } from "./paths.ts";
@@ -38,6 +39,8 @@ export async function run(paths: string[], options: InitOptions): Promise<number
 /** A file, a folder's part files as one delivery, or else each data file in the folder. */
 async function deliveriesAt(path: string): Promise<DataFile[][]> {
   if ((await mustExist(path)).isFile()) return [[{ path, name: basename(path) }]];
+  const [misnamed] = misnamedKeys(path).filter((key) => !key.endsWith("/"));
+  if (misnamed) throw new UsageError(describeMisnamed(misnamed));
   const files = (await readdir(path, { withFileTypes: true }))
     .filter((entry) => !entry.isDirectory() && classifyName(entry.name) === "file" && !isNonData(entry.name))
     .map(({ name }) => ({ path: join(path, name), name: `data/${name}` }));

@@ -2,13 +2,16 @@ import type { Stats } from "node:fs";
 import { mkdir, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Gate } from "../shared/gate/types.ts";
+import { describeMisnamed, misnamedKeys } from "../shared/storage/misnamed.ts";
 import type { Run } from "../shared/verdict/types.ts";
 import { UsageError } from "./errors.ts";
-import { note } from "./terminal.ts";
+import { note, warn } from "./terminal.ts";
 
 /** A mistyped path is a wrong call, not a bad file. */
 export async function mustExist(path: string): Promise<Stats> {
   const stats = await stat(path).catch((error: NodeJS.ErrnoException) => {
+    // Node has put U+FFFD in place of the argument's bytes.
+    if (path.includes("\ufffd")) throw new UsageError(`${path}: a name that is not UTF-8 cannot be opened. Rename it.`);
     throw new UsageError(
       `${path}: ${error.code === "ENOENT" ? "no such file or folder" : `cannot be read (${error.code})`}`,
     );
@@ -19,6 +22,11 @@ export async function mustExist(path: string): Promise<Stats> {
 
 export async function mustBeFolder(path: string): Promise<void> {
   if (!(await mustExist(path)).isDirectory()) throw new UsageError(`${path}: is not a folder`);
+}
+
+/** A folder's listing leaves these out, so a command that judges the folder says so. */
+export function warnOfMisnamed(folder: string): void {
+  for (const key of misnamedKeys(folder, "", { recursive: true })) warn(describeMisnamed(key));
 }
 
 export async function writeReport(path: string, runs: Run | Run[], gate?: Gate): Promise<void> {

@@ -4,7 +4,7 @@ import type { Run } from "../shared/verdict/types.ts";
 import { type ContractOptions, chosenContract } from "./contract-option.ts";
 import { BRIEF, describeRun, describeSeries, type Outcome, outcomeOf } from "./describe.ts";
 import { EXIT, isBlocked, UsageError } from "./errors.ts";
-import { mustBeFolder, writeReport } from "./paths.ts";
+import { mustBeFolder, warnOfMisnamed, writeReport } from "./paths.ts";
 import { print, printable, printJson, progressBar } from "./terminal.ts";
 
 interface ReplayOptions extends ContractOptions {
@@ -14,6 +14,7 @@ interface ReplayOptions extends ContractOptions {
 
 export async function run([dir = ""]: string[], options: ReplayOptions): Promise<number> {
   await mustBeFolder(dir);
+  warnOfMisnamed(dir);
   const contract = await chosenContract(options);
   const bar = progressBar();
   const outcomes: Outcome[] = [];

@@ -33,6 +33,8 @@ export function note(text: string): void {
   process.stderr.write(`${printableLines(text)}\n`);
 }
 
+export const warn = (text: string): void => note(`warning: ${text}`);
+
 export type TableCell = string | { text: string; style: Style };
 
 /** Aligns columns. The last one is free to run long. */
