@@ -9,6 +9,7 @@ import { ClassicLevel } from "classic-level";
 import { Refusal } from "../refusal.ts";
 import { SECOND } from "../time.ts";
 import { connectDynamo, createTable, startDynamo } from "./dynamo.ts";
+import { refuseIfDamaged } from "./ledger-damage.ts";
 
 const PATIENCE = 30 * SECOND;
 
@@ -25,7 +26,12 @@ export async function openState(folder: string): Promise<State> {
   const invitation = join(folder, "socket");
   for (const giveUpAt = Date.now() + PATIENCE; Date.now() < giveUpAt; await sleep(50)) {
     const lock = await tryLock(join(folder, "lock"));
-    if (lock) return own(folder, invitation, lock);
+    if (lock) {
+      return own(folder, invitation, lock).catch(async (error) => {
+        await lock.close();
+        throw error;
+      });
+    }
     const socket = await readFile(invitation, "utf8").catch(() => "");
     if (socket && (await answers(socket))) return { ...connectDynamo(socket), share: async () => false };
   }
@@ -36,14 +42,17 @@ export async function openState(folder: string): Promise<State> {
 }
 
 /** An empty LevelDB serves as the lock because the system frees it when its process dies, however that happens. */
-async function tryLock(path: string): Promise<ClassicLevel | undefined> {
+async function tryLock(path: string, mayMend = true): Promise<ClassicLevel | undefined> {
   const lock = new ClassicLevel(path);
   try {
     await lock.open();
     return lock;
   } catch (error) {
     if ((error as { cause?: { code?: string } }).cause?.code === "LEVEL_LOCKED") return undefined;
-    throw error;
+    if (!mayMend) throw error;
+    // The lock holds no data, so a damaged one is started anew, as LevelDB does without this file.
+    await rm(join(path, "CURRENT"), { force: true });
+    return tryLock(path, false);
   }
 }
 
@@ -57,7 +66,8 @@ async function answers(socket: string): Promise<boolean> {
 async function own(folder: string, invitation: string, lock: ClassicLevel): Promise<State> {
   await rm(invitation, { force: true });
   const path = join(folder, "ledger");
-  if (!existsSync(path)) {
+  if (existsSync(path)) await refuseIfDamaged(path);
+  else {
     // Made aside, since a table whose creation was cut short never becomes usable.
     const draft = `${path}.new`;
     await rm(draft, { recursive: true, force: true });
