@@ -10,6 +10,7 @@ import { folderStore } from "../storage/folder.ts";
 import { RESERVED } from "../storage/folder-paths.ts";
 import { clearAbandoned } from "../temporary.ts";
 import { HOUR, SECOND } from "../time.ts";
+import { type Arrivals, openArrivals } from "./arrivals.ts";
 import { deleteExpired, LOCAL_TABLE } from "./dynamo.ts";
 import { type LocalQueue, localQueue } from "./queue.ts";
 import { openState } from "./state.ts";
@@ -24,7 +25,7 @@ export interface LocalOptions extends Partial<Pick<Gate, "notify" | "emit" | "on
 }
 
 /** The whole system on one folder: `landing`, `clean`, `quarantine`, `contracts`, and the ledger in `.weir`. */
-export interface Local extends Pick<LocalQueue, "putOff" | "idle"> {
+export interface Local extends Pick<LocalQueue, "putOff" | "idle">, Pick<Arrivals, "noteRemoved"> {
   gate: Gate;
   dir: string;
   /** @throws ContractError, and keeps the contracts that it had. */
@@ -57,11 +58,14 @@ export async function openLocal(folder: string, options: LocalOptions = {}): Pro
     (await import("../contract/load.ts")).loadContracts(join(dir, "contracts"), { stage, ...options.variables });
   const contracts = await readContracts();
   const state = await openState(join(dir, STATE_FOLDER));
+  const ledger = openLedger(state.client, LOCAL_TABLE);
+  const { landingTime, noteRemoved } = await openArrivals(ledger, join(dir, STATE_FOLDER));
   const [clean, quarantine, tags] = [join(dir, "clean"), join(dir, "quarantine"), join(dir, STATE_FOLDER, "tags")];
   // A copy that was cut short leaves part of a file under a hidden name.
   await Promise.all([clean, quarantine, tags].map((written) => clearAbandoned(written, RESERVED)));
   const queue = localQueue(() => gate, options.onProblem ?? console.error);
   async function reloadContracts(): Promise<void> {
+    await (await import("./contracts.ts")).refuseIfVanished(ledger, join(dir, "contracts"));
     gate.contracts = await readContracts();
   }
   async function enqueue(task: Task, delay?: number): Promise<void> {
@@ -84,8 +88,8 @@ export async function openLocal(folder: string, options: LocalOptions = {}): Pro
       ...options.settings,
     },
     contracts,
-    ledger: openLedger(state.client, LOCAL_TABLE),
-    landing: folderStore(join(dir, "landing"), tags),
+    ledger,
+    landing: folderStore(join(dir, "landing"), tags, landingTime),
     clean: folderStore(clean),
     quarantine: folderStore(quarantine),
     notify: options.notify ?? (async () => {}),
@@ -100,6 +104,7 @@ export async function openLocal(folder: string, options: LocalOptions = {}): Pro
     gate,
     dir,
     reloadContracts,
+    noteRemoved,
     putOff: queue.putOff,
     share: state.share,
     deleteExpired: () => deleteExpired(state.client),

@@ -39,27 +39,38 @@ async function writeAtomically(directory: string, path: string, write: (draft: s
   }
 }
 
+/** Gives a file's `lastModified`. */
+export type LandingTime = (key: string, etag: string, stats: Stats) => Promise<string>;
+
+/** Every write moves the change time, and no mover can preserve or set it. */
+const changeTime: LandingTime = async (_key, _etag, { ctime }) => ctime.toISOString();
+
 /**
  * A folder as an unversioned bucket. An etag is the hash of the content. Links inside it are not objects.
  * @param tagFolder Where tags are kept, since setting them on a file would change it.
  */
-export function folderStore(folder: string, tagFolder = join(folder, `${RESERVED}tags`)): ObjectStore {
+export function folderStore(
+  folder: string,
+  tagFolder = join(folder, `${RESERVED}tags`),
+  landingTime = changeTime,
+): ObjectStore {
   const root = resolve(folder);
   const tagPath = (key: string): string => join(tagFolder, `${createHash("sha256").update(key).digest("hex")}.json`);
-  const hashes = new Map<string, { stamp: string; etag: string }>();
+  const described = new Map<string, { stamp: string; object: StoredObject }>();
 
   async function head(key: string): Promise<StoredObject | undefined> {
     const found = await find(root, key);
     if (!found) return undefined;
-    const { ino, size, mtimeMs, ctimeMs, ctime } = found.stats;
+    const { ino, size, mtimeMs, ctimeMs } = found.stats;
     const stamp = `${ino}:${size}:${mtimeMs}:${ctimeMs}`;
     const settled = Date.now() - ctimeMs > SETTLED_MS;
-    const known = hashes.get(key);
-    const etag = known?.stamp === stamp ? known.etag : await unlessAbsent(hashFile(found.path));
+    const known = described.get(key);
+    if (known?.stamp === stamp) return known.object;
+    const etag = await unlessAbsent(hashFile(found.path));
     if (etag === undefined) return undefined;
-    if (settled) hashes.set(key, { stamp, etag });
-    // Every write moves the change time, and no mover can preserve or set it.
-    return { key, etag, size, lastModified: ctime.toISOString() };
+    const object = { key, etag, size, lastModified: await landingTime(key, etag, found.stats) };
+    if (settled) described.set(key, { stamp, object });
+    return object;
   }
 
   async function* list(prefix: string, after = ""): AsyncGenerator<StoredObject> {

@@ -1,0 +1,79 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { listDocuments } from "../contract/document.ts";
+import { ContractError } from "../contract/error.ts";
+import { keys } from "../ledger/keys.ts";
+import type { Ledger } from "../ledger/table.ts";
+import { SECOND } from "../time.ts";
+import { beingWritten } from "./writers.ts";
+
+/** Half a contract is often a valid one, so a change counts as saved only after this long without another. */
+const QUIET = 1.2 * SECOND;
+
+const LAST_USED = keys.stage("CONTRACT_FILES");
+
+/** The names of the contract files that `weir dev` last judged by. */
+export const lastUsedContracts = async (ledger: Ledger): Promise<string[]> =>
+  (await ledger.get<string[]>(LAST_USED))?.doc ?? [];
+
+/** Remembers these, and returns those of the last ones that are no longer among them. */
+export async function noteUsedContracts(ledger: Ledger, names: string[]): Promise<string[]> {
+  const before = await lastUsedContracts(ledger);
+  await ledger.put(LAST_USED, names);
+  return before.filter((name) => !names.includes(name));
+}
+
+/** No folder means no contracts, unless there were some: then it was moved, unmounted or deleted by mistake. */
+export async function refuseIfVanished(ledger: Ledger, folder: string): Promise<void> {
+  if (existsSync(folder) || (await lastUsedContracts(ledger)).length === 0) return;
+  throw new ContractError(`${folder} is gone. Put it back, or make an empty one to go on with no contracts.`);
+}
+
+/** Changes with any contract. Polling it, unlike a watcher, also sees the folder removed, replaced or linked anew. */
+function stampOf(folder: string): string {
+  try {
+    const files = listDocuments(folder).map((path) => {
+      const { ino, size, mtimeMs, ctimeMs } = statSync(path);
+      return [path, ino, size, mtimeMs, ctimeMs];
+    });
+    return JSON.stringify([existsSync(folder), files]);
+  } catch (error) {
+    return String(error);
+  }
+}
+
+const isBeingSaved = (folder: string): boolean =>
+  beingWritten(new Set(listDocuments(folder).map((path) => realpathSync(path)))).size > 0;
+
+export interface ContractWatch {
+  /** Whether the contracts in use are those in the folder. */
+  isCurrent(): boolean;
+  /** Reloads once a change is saved. It throws once for each version of the folder that is wrong. */
+  poll(): Promise<void>;
+}
+
+export function watchContracts(folder: string, reload: () => Promise<void>): ContractWatch {
+  let seen = { stamp: stampOf(folder), since: Date.now() };
+  let tried: string | undefined;
+  let loaded: string | undefined;
+  return {
+    isCurrent: () => loaded === seen.stamp && loaded === stampOf(folder),
+    async poll() {
+      const stamp = stampOf(folder);
+      if (stamp !== seen.stamp) seen = { stamp, since: Date.now() };
+      if (stamp === tried || Date.now() - seen.since < QUIET) return;
+      [tried, loaded] = [stamp, undefined];
+      if (isBeingSaved(folder)) {
+        tried = undefined;
+        return;
+      }
+      await reload().catch((error: unknown) => {
+        if (error instanceof ContractError)
+          throw new ContractError(`${error.message}\nFiles wait until this is mended.`);
+        // The fault was not in the contracts, so the same ones are worth another try.
+        [tried, seen] = [undefined, { stamp, since: Date.now() }];
+        throw error;
+      });
+      loaded = stamp;
+    },
+  };
+}
