@@ -46,7 +46,7 @@ async function loadSheet({ path, size }: Source, name: string | undefined): Prom
   const bytes = await readFile(path);
   const settings = { trim: false, parseNumber: toNumeral };
   try {
-    const workbook = prepareWorkbook(bytes);
+    const workbook = await prepareWorkbook(bytes);
     if (name !== undefined) return await readSheet(workbook, name, settings);
     const filled = (await readWorkbook(workbook, settings))
       .map((sheet) => sheet.data)
