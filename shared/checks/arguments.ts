@@ -4,17 +4,20 @@ import * as z from "zod";
 import type { ColumnType } from "../verdict/types.ts";
 import { isNumberText, isoInstant } from "./compare.ts";
 import { hasMinuteForMonth, patternRegex } from "./date-patterns.ts";
+import { findRegexProblem } from "./regex.ts";
+import type { StatisticBounds } from "./statistic-bounds.ts";
 import type { Bounds, Literal } from "./types.ts";
 
 /** Reads `[18, 99]`, `['A', 'B']` or `{"id": "int"}`. A number that would not print the same stays text. */
-function unpack(value: unknown): unknown {
+function unpack(value: unknown, nullWords = ["null", "None", "~", ""]): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   const document = parseDocument(value);
   if (document.errors.length > 0) return value;
   visit(document, (_, node) => {
     if (!isScalar(node) || node.type !== "PLAIN") return;
-    if (node.source === "None") node.value = null;
-    if (typeof node.value === "number" && String(node.value) !== node.source) node.value = node.source;
+    const { value: parsed, source = "" } = node;
+    if (nullWords.includes(source)) node.value = null;
+    else if (parsed === null || (typeof parsed === "number" && String(parsed) !== source)) node.value = source;
   });
   return document.toJS();
 }
@@ -23,8 +26,8 @@ function unpack(value: unknown): unknown {
 const TUPLE = /^\s*(?:\(\s*(['"].*['"]|[-\d.,\s]+),?\s*\)|(['"].*['"]))\s*$/s;
 
 /** As `unpack`, and also reads a tuple and `A, B`. */
-function unpackList(value: unknown): unknown {
-  const unpacked = unpack(typeof value === "string" ? value.replace(TUPLE, "[$1$2]") : value);
+function unpackList(value: unknown, nullWords?: string[]): unknown {
+  const unpacked = unpack(typeof value === "string" ? value.replace(TUPLE, "[$1$2]") : value, nullWords);
   if (typeof unpacked !== "string" || /^\s*[[{]/.test(unpacked)) return unpacked;
   return unpacked.split(",").map((item) => item.trim());
 }
@@ -33,7 +36,7 @@ function unpackList(value: unknown): unknown {
 export const isBlank = (value: unknown): boolean =>
   value === null || (typeof value === "string" && /^(none|null|n\/?a)?$/i.test(value.trim()));
 
-export const packed = <T>(schema: z.ZodType<T>): z.ZodType<T> => z.preprocess(unpack, schema);
+export const packed = <T>(schema: z.ZodType<T>): z.ZodType<T> => z.preprocess((value) => unpack(value), schema);
 
 export const optional = <T>(schema: z.ZodType<T>): z.ZodType<T | undefined> =>
   z.preprocess((value) => (isBlank(value) ? undefined : value), schema.optional());
@@ -82,13 +85,9 @@ export const datePattern = textThat((pattern) => {
   return patternRegex(pattern);
 }, "expected a Java date pattern such as yyyy-MM-dd");
 
-export const regex = textThat((text) => {
-  const escapesAside = text.replace(/\\[^1-9]/g, "_");
-  if (/\(\?<?[=!]|\\[1-9]/.test(escapesAside)) throw new Error("RE2 patterns have no look-around or back-references");
-  const foreign = /\\[uZhHRXG]/.exec(text.replaceAll("\\\\", ""));
-  if (foreign) throw new Error(`RE2 patterns have no ${foreign[0]}`);
-  // JavaScript lacks RE2's inline flags and its form of named groups.
-  return new RegExp(text.replace(/\(\?[imsU-]+\)/g, "").replace(/\(\?(?:[imsU-]+:|P<\w+>)/g, "("));
+export const regex = textThat((pattern) => {
+  const problem = findRegexProblem(pattern);
+  if (problem) throw new Error(problem);
 }, "expected a regular expression");
 
 export const literal: z.ZodType<Literal> = z.union(
@@ -104,7 +103,13 @@ export const list: z.ZodType<Literal[]> = z.preprocess(
   z.array(literal, "expected a list of values").min(1, "expected at least one value"),
 );
 
-export const names: z.ZodType<string[]> = z.preprocess(unpackList, z.array(z.string().min(1)).min(1));
+/** Value checks leave nulls out, so `null` or `None` among forbidden values can only mean that text. */
+export const forbiddenList: z.ZodType<Literal[]> = z.preprocess((value) => {
+  const items = unpackList(value, []);
+  return Array.isArray(items) ? items.map((item) => item ?? "null") : items;
+}, list);
+
+export const names: z.ZodType<string[]> = z.preprocess((value) => unpackList(value), z.array(z.string().min(1)).min(1));
 
 const BOUND_HELP = "expected a number or an ISO 8601 date; to compare two columns, use custom_sql";
 
@@ -123,24 +128,46 @@ function checkEnds({ min, max }: Bounds<string | number>, context: z.RefinementC
   else if (position(min) > position(max) && !String(min).startsWith(`${max}T`)) refuse("min is above max");
 }
 
-/** `[min, max]` with null for an open end, or `{ min, max }`. */
-export function range<T extends string | number>(end: z.ZodType<T>): z.ZodType<Bounds<T>> {
-  return z.preprocess(
-    (value) => {
-      const ends = unpackList(value);
-      return Array.isArray(ends) && ends.length === 2 ? { min: ends[0], max: ends[1] } : ends;
-    },
-    z
-      .strictObject(
-        { min: optional(end).optional(), max: optional(end).optional() },
-        { error: (issue) => (issue.code === "invalid_type" ? "expected [min, max] or { min, max }" : undefined) },
-      )
-      .superRefine(checkEnds),
-  );
+function unpackRange(value: unknown): unknown {
+  const ends = unpackList(value);
+  return Array.isArray(ends) && ends.length === 2 ? { min: ends[0], max: ends[1] } : ends;
 }
 
-export const quantileRange: z.ZodType<Bounds & { quantile: number }> = packed(
-  z.strictObject({ quantile: share, min: number.optional(), max: number.optional() }).superRefine(checkEnds),
+const rangeObject = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> =>
+  z.strictObject(shape, {
+    error: (issue) => (issue.code === "invalid_type" ? "expected [min, max] or { min, max }" : undefined),
+  });
+
+/** `[min, max]` with null for an open end, or `{ min, max }`. */
+export function range<T extends string | number>(end: z.ZodType<T>): z.ZodType<Bounds<T>> {
+  const ends = rangeObject({ min: optional(end).optional(), max: optional(end).optional() });
+  return z.preprocess(unpackRange, ends.superRefine(checkEnds));
+}
+
+const OTHER_BOUNDS = {
+  above: number.optional(),
+  below: number.optional(),
+  not_between: z
+    .tuple([number, number])
+    .refine(([low, high]) => low <= high, "the smaller number comes first")
+    .optional(),
+};
+
+function checkStatisticEnds({ min, max, above, below, not_between }: StatisticBounds, context: z.RefinementCtx): void {
+  const ends = { min: min ?? above, max: max ?? below };
+  if (!not_between || (ends.min ?? ends.max) !== undefined) checkEnds(ends, context);
+}
+
+/** A `range` that may also have `above`, `below` and `not_between`. */
+export function statisticRange(end: z.ZodType<number>): z.ZodType<StatisticBounds> {
+  const ends = rangeObject({ min: optional(end).optional(), max: optional(end).optional(), ...OTHER_BOUNDS });
+  return z.preprocess(unpackRange, ends.superRefine(checkStatisticEnds));
+}
+
+export const quantileRange: z.ZodType<StatisticBounds & { quantile: number }> = packed(
+  z
+    .strictObject({ quantile: share, min: number.optional(), max: number.optional(), ...OTHER_BOUNDS })
+    .superRefine(checkStatisticEnds),
 );
 
 const TYPE_NAMES: Record<ColumnType, RegExp> = {

@@ -25,7 +25,11 @@ export function isoInstant(text: string): Date | undefined {
   if (!fits(text, ISO_MIXED)) return undefined;
   const day = text.slice(0, 10);
   const zone = fits(text, ISO_ZONED) || text === day ? "" : "Z";
-  const instant = new Date(text.replace(" ", "T").replace(/(:\d\d(?:\.\d+)?[+-]\d\d)$/, "$1:00") + zone);
+  const compact = text
+    .replace(/^(.{10}) /, "$1T")
+    .replace(/ (UTC|GMT)$/, "Z")
+    .replace(" ", "");
+  const instant = new Date(compact.replace(/(:\d\d(?:\.\d+)?[+-]\d\d)$/, "$1:00") + zone);
   return instant.toJSON() && new Date(day).toJSON().startsWith(day) ? instant : undefined;
 }
 
@@ -59,8 +63,18 @@ export function compare(field: Field, operator: string, bound: string | number, 
   return sides.join(` ${operator} `);
 }
 
-function equalitySides(field: Field, value: Literal, context: Context): Sides {
-  const text = String(value);
+/** A stored NaN or infinity prints as `nan`, `inf` or `-inf`, however the rule spells it. */
+function printedForm({ storedAs, type }: Field, text: string): string {
+  const [, sign, word] = /^(?:(-)|\+)?\.?(nan|inf)(?:inity)?$/i.exec(text) ?? [];
+  return word && storedAs && type === "number" ? `${sign ?? ""}${word.toLowerCase()}` : text;
+}
+
+function equalitySides(field: Field, value: Literal, amongBooleans: boolean, context: Context): Sides {
+  const text = printedForm(field, String(value));
+  // In `[false, N/A]` the word is meant, and not also `no`, `N` and `0`.
+  if (typeof value === "boolean" && !amongBooleans && field.type !== "boolean") {
+    return [`lower(${asText(field, context)})`, quoteText(text)];
+  }
   if (typeof value === "boolean" || (field.type === "boolean" && fits(text, STRICT_BOOLEAN))) {
     return [asBoolean(field, context), text.toLowerCase()];
   }
@@ -73,8 +87,9 @@ function equalitySides(field: Field, value: Literal, context: Context): Sides {
 /** Null where the value cannot be read as the type of any in the list. */
 export function isOneOf(field: Field, values: Literal[], context: Context): string {
   const byReading = new Map<string, string[]>();
+  const allBooleans = values.every((value) => typeof value === "boolean");
   for (const value of values) {
-    const [column, sql] = equalitySides(field, value, context);
+    const [column, sql] = equalitySides(field, value, allBooleans, context);
     const listed = byReading.get(column) ?? [];
     listed.push(sql);
     byReading.set(column, listed);

@@ -31,7 +31,13 @@ function within<Bound>({ min, max }: Bounds<Bound>, test: (operator: string, bou
   );
 }
 
-const NOT_ASCII = "[^\\x00-\\x7f]";
+/** For use in brackets: spaces, control and format characters, and the fillers and selectors that print as nothing. */
+const INVISIBLE =
+  String.raw`\p{Z}\p{Cc}\p{Cf}\x{34f}\x{115f}\x{1160}\x{17b4}\x{17b5}\x{180b}-\x{180f}\x{2800}\x{3164}` +
+  String.raw`\x{fe00}-\x{fe0f}\x{ffa0}\x{e0100}-\x{e01ef}`;
+const VISIBLE = `[^${INVISIBLE}]`;
+/** U+FFFD stands where a character was lost. */
+const NOT_ASCII = String.raw`[^\x00-\x7f${INVISIBLE}\x{fffd}]`;
 const ATOM = `(?:[\\w!#$%&'*+/=?^\`{|}~-]|${NOT_ASCII})+`;
 const LABEL = `(?:[A-Za-z0-9-]|${NOT_ASCII})+`;
 const HEX = "[0-9A-Fa-f]";
@@ -47,12 +53,12 @@ export const VALUE_CHECKS: Record<string, ValueCheck> = {
     fault: () => "missing",
   }),
   is_not_blank: valueCheck({
-    summary: "The value is not null, empty or only white space.",
+    summary: "The value is not null, empty, or only spaces and invisible characters of any script.",
     dimension: "Completeness",
     argument: is.nothing,
     example: { column_name: "name" },
     judgesNulls: true,
-    passes: (field, _, context) => context.dialect.contains(asText(field, context), "[^\\s\\xa0]"),
+    passes: (field, _, context) => context.dialect.contains(asText(field, context), VISIBLE),
     fault: () => "missing or blank",
   }),
   is_type: valueCheck({
@@ -133,7 +139,7 @@ export const VALUE_CHECKS: Record<string, ValueCheck> = {
   }),
   not_in_list: valueCheck({
     summary: "The value equals none in the list.",
-    argument: is.list,
+    argument: is.forbiddenList,
     example: { column_name: "city", check_against_value: ["unknown", "test"] },
     passes: (field, values, context) => `not (${isOneOf(field, values, context)})`,
     fault: () => "among the forbidden values",
@@ -178,6 +184,6 @@ export const VALUE_CHECKS: Record<string, ValueCheck> = {
     "URL",
     "homepage",
     "an http, https or ftp URL with a host",
-    `(?i:https?|ftps?)://(?:[^\\s/@]+@)?(?:${LABEL}(?:\\.${LABEL})*|\\[[0-9A-Fa-f:.]+\\])(?::\\d{1,5})?(?:[/?#]\\S*)?`,
+    `(?i:https?|ftps?)://(?:[^${INVISIBLE}/@]+@)?(?:${LABEL}(?:\\.${LABEL})*|\\[[0-9A-Fa-f:.]+\\])(?::\\d{1,5})?(?:[/?#]${VISIBLE}*)?`,
   ),
 };

@@ -92,7 +92,10 @@ function prepareScalars(document: Document, variables: Variables | undefined, at
     Scalar(role, scalar) {
       const { value, source = "" } = scalar;
       if (typeof value === "symbol") return;
-      if (role === "key" || (typeof value === "number" && isCode(source, value, typeof role === "number")))
+      const inList = typeof role === "number";
+      // YAML takes NULL for null too, but in a list it is the word that databases export.
+      const isWord = inList && value === null && source.startsWith("N");
+      if (role === "key" || isWord || (typeof value === "number" && isCode(source, value, inList)))
         scalar.value = source;
       if (typeof value === "string" && variables) scalar.value = fill(value, variables, () => at(scalar.range?.[0]));
     },

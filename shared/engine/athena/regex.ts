@@ -1,3 +1,4 @@
+import { CHARACTER_CLASS, ESCAPE, POSIX_CLASS } from "../../checks/regex.ts";
 import { Unevaluable } from "../../checks/types.ts";
 
 const WORD = "0-9A-Za-z_";
@@ -27,12 +28,7 @@ const POSIX_CLASSES = new Map([
   ["xdigit", "0-9A-Fa-f"],
 ]);
 
-const ESCAPE = String.raw`\\(?:Q.*?(?:\\E|$)|[xpP]\{[^}]*\}|x..|[pP].|.)`;
-const POSIX_CLASS = String.raw`\[:\^?[a-z]+:\]`;
-const OUTSIDE = new RegExp(
-  String.raw`${ESCAPE}|\[\^?\]?(?:${ESCAPE}|${POSIX_CLASS}|[^\]])*\]|\(\?P?<\w+>|\(\?[a-zA-Z-]+|[$^]`,
-  "gsu",
-);
+const OUTSIDE = new RegExp(String.raw`${ESCAPE}|${CHARACTER_CLASS}|\(\?P?<\w+>|\(\?[a-zA-Z-]+|[$^]`, "gsu");
 const INSIDE = new RegExp(String.raw`${ESCAPE}|${POSIX_CLASS}|[[\]&]`, "gsu");
 
 /** A regular expression in RE2's syntax, as Trino must be given it to match the same text. */
