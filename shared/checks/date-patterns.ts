@@ -15,6 +15,13 @@ export const anyCase = (words: string[]): string =>
 
 const abbreviated = (names: string[]): string => anyCase(names.map((name) => name.slice(0, 3)));
 
+export const UTC_OFFSET = "[+-](?:[01]\\d|2[0-3])(?::?[0-5]\\d(?::[0-5]\\d)?)?";
+/** Abbreviations are left out, since CST and IST each stand for several zones. */
+export const ZONE_NAME = "UTC|GMT|[A-Za-z]+(?:/[A-Za-z][\\w+-]*){1,2}";
+/** The end of a pattern whose values close with their zone. */
+export const ZONE_LETTERS = / (?:VV|z)$/;
+const ZONE: [string, string] = [`Z|${UTC_OFFSET}|${ZONE_NAME}`, "%Z"];
+
 const LETTERS = new Map<string, [regex: string, strptime: string]>([
   ["yyyy", ["\\d{4}", "%Y"]],
   ["uuuu", ["\\d{4}", "%Y"]],
@@ -43,6 +50,8 @@ const LETTERS = new Map<string, [regex: string, strptime: string]>([
   ["X", ["Z|[+-]\\d\\d(?:\\d\\d)?", "%z"]],
   ["xxx", ["[+-]\\d\\d:\\d\\d", "%z"]],
   ["Z", ["[+-]\\d{4}", "%z"]],
+  ["VV", ZONE],
+  ["z", ZONE],
   ...[1, 2, 3, 4, 5, 6, 7, 8, 9].map((digits): [string, [string, string]] => [
     "S".repeat(digits),
     [`\\d{${digits}}`, digits > 6 ? "%n" : "%f"],
@@ -65,6 +74,9 @@ export function patternVariants(pattern: string): string[] {
 
 /** Splits a pattern without optional sections. Throws a RangeError that names what it does not know. */
 export function patternParts(pattern: string): DatePart[] {
+  if (/[Vz]/.test(unquoted(pattern.replace(ZONE_LETTERS, "")))) {
+    throw new RangeError("a zone's name, VV or z, must end the date pattern and follow a space");
+  }
   return [...pattern.matchAll(/'((?:[^']|'')*)'|([A-Za-z])\2*|./gs)].map(([token, quoted, letter]) => {
     if (quoted !== undefined) return { literal: quoted.replaceAll("''", "'") || "'" };
     if ("'[]".includes(token)) throw new RangeError(`the date pattern has an unmatched ${token}`);
@@ -90,6 +102,6 @@ export const hasTimeOfDay = (pattern: string): boolean => /[Hh]/.test(unquoted(p
 export const hasMinuteForMonth = (pattern: string): boolean =>
   /m/.test(unquoted(pattern)) && /[dyu]/.test(unquoted(pattern)) && !/[MD]/.test(unquoted(pattern));
 
-export const hasOffset = (pattern: string): boolean => /[XxZ]/.test(unquoted(pattern));
+export const hasOffset = (pattern: string): boolean => /[XxZVz]/.test(unquoted(pattern));
 
 export const isDayFirst = (pattern: string): boolean => /^[^M]*d/.test(unquoted(pattern));

@@ -1,7 +1,7 @@
 /** SQL that reads a column as the type that a check needs. Each gives null for a value that cannot be read so. */
 import { quoteText } from "../engine/sql.ts";
 import type { ColumnType } from "../verdict/types.ts";
-import { patternVariants } from "./date-patterns.ts";
+import { patternVariants, ZONE_LETTERS } from "./date-patterns.ts";
 import {
   ISO_DATE,
   ISO_MIXED,
@@ -13,7 +13,7 @@ import {
   patternSpelling,
   TRUE_WORDS,
 } from "./spellings.ts";
-import { type Context, type Field, type Spelling, Unevaluable } from "./types.ts";
+import { type Context, type Field, type NumberStyle, type Spelling, Unevaluable } from "./types.ts";
 
 export const when = (condition: string, value: string): string => `case when ${condition} then ${value} end`;
 
@@ -24,12 +24,24 @@ export function asText(field: Field, { dialect }: Context): string {
 const isSpelled = (field: Field, spelling: Spelling, context: Context): string =>
   context.dialect.matches(asText(field, context), spelling.regex);
 
-/** The text of a number, with a decimal point and no thousands mark. */
+function withLeadingMinus(text: string, negative: NumberStyle["negative"]): string {
+  if (negative === "parentheses") return `replace(replace(${text}, '(', '-'), ')', '')`;
+  return negative ? `(case when ${text} like '%-' then '-' else '' end || rtrim(${text}, '-+ '))` : text;
+}
+
+/** The text of a number, with its sign first, a decimal point and no thousands mark. */
 function plainDigits(field: Field, context: Context): string {
-  const { decimal, thousands } = field.numbers;
-  const text = asText(field, context);
+  const { decimal, thousands, negative } = field.numbers;
+  const text = withLeadingMinus(asText(field, context), negative);
   const ungrouped = thousands ? `replace(${text}, ${quoteText(thousands)}, '')` : text;
   return decimal === "." ? ungrouped : `replace(${ungrouped}, ${quoteText(decimal)}, '.')`;
+}
+
+function parsePattern(text: string, pattern: string, { dialect }: Context): string {
+  if (!ZONE_LETTERS.test(pattern)) return dialect.parseTime(text, pattern);
+  const lastWord = "' [^ ]+$'";
+  const local = dialect.parseTime(`regexp_replace(${text}, ${lastWord}, '')`, pattern.replace(ZONE_LETTERS, ""));
+  return dialect.parseIsoTime(`(cast(${local} as varchar) || regexp_extract(${text}, ${lastWord}))`, true);
 }
 
 /** Reads text that is known to match the spelling. Dates come as timestamps, in UTC if the spelling has offsets. */
@@ -41,7 +53,7 @@ export function parseSpelled(field: Field, spelling: Spelling, context: Context)
   if (spelling.type === "number") return `try_cast(${plainDigits(field, context)} as double)`;
   if (spelling.type === "boolean") return `(lower(${text}) in (${TRUE_WORDS.map(quoteText).join(", ")}))`;
   if (spelling.pattern) {
-    const readings = patternVariants(spelling.pattern).map((variant) => dialect.parseTime(text, variant));
+    const readings = patternVariants(spelling.pattern).map((variant) => parsePattern(text, variant, context));
     return readings.length > 1 ? `coalesce(${readings.join(", ")})` : readings.join();
   }
   if (spelling.offsets !== "some") return dialect.parseIsoTime(text, spelling.offsets === "all");

@@ -1,4 +1,4 @@
-import { anyCase, escapeRegex, hasOffset, hasTimeOfDay, patternRegex } from "./date-patterns.ts";
+import { anyCase, escapeRegex, hasOffset, hasTimeOfDay, patternRegex, UTC_OFFSET, ZONE_NAME } from "./date-patterns.ts";
 import type { NumberStyle, Spelling } from "./types.ts";
 
 export const PLAIN_NUMBERS: NumberStyle = { decimal: "." };
@@ -19,25 +19,30 @@ type NumberSpellings = Record<"strict" | "declared" | "loose", Record<"integer" 
  * sign or more digits than a double holds mark a code. A check that asks for a number takes the `loose` ones, and a
  * column that is `declared` numeric takes those as far as they keep its digits.
  */
-export function numberSpellings({ decimal, thousands }: NumberStyle): NumberSpellings {
+export function numberSpellings({ decimal, thousands, negative }: NumberStyle): NumberSpellings {
   const point = escapeRegex(decimal);
   const grouped = thousands ? `|[1-9]\\d{0,2}(?:${escapeRegex(thousands)}\\d{3}){1,4}` : "";
-  const integer = (regex: string): Spelling => ({ type: "integer", regex });
+  const signed = (sign: string, digits: string): string => {
+    // Where the sign trails, a positive number may have a plus or a space in its place.
+    if (negative === "trailing_minus") return `${sign}${digits}|${digits}[-+ ]`;
+    return negative === "parentheses" ? `${sign}${digits}|\\(${digits}\\)` : sign + digits;
+  };
+  const integer = (sign: string, digits: string): Spelling => ({ type: "integer", regex: signed(sign, digits) });
   const number = (sign: string, whole: string, fraction: string): Spelling => ({
     type: "number",
-    regex: `${sign}(?:(?:${whole}${grouped})(?:${point}${fraction})?|${point}\\d+)(?:[eE][+-]?\\d+)?`,
+    regex: signed(sign, `(?:(?:${whole}${grouped})(?:${point}${fraction})?|${point}\\d+)(?:[eE][+-]?\\d+)?`),
   });
   return {
     strict: {
-      integer: integer(`-?(?:0|[1-9]\\d{0,18}${grouped})(?:${point}0+)?`),
+      integer: integer("-?", `(?:0|[1-9]\\d{0,18}${grouped})(?:${point}0+)?`),
       number: number("-?", "0|[1-9]\\d{0,14}", "\\d+"),
     },
     declared: {
-      integer: { ...integer(`[+-]?\\d{1,38}(?:${point}0*)?`), wide: true },
+      integer: { ...integer("[+-]?", `\\d{1,38}(?:${point}0*)?`), wide: true },
       number: number("[+-]?", "0*\\d{1,15}", "\\d*"),
     },
     loose: {
-      integer: integer(`[+-]?(?:\\d+${grouped})(?:${point}0*)?`),
+      integer: integer("[+-]?", `(?:\\d+${grouped})(?:${point}0*)?`),
       number: number("[+-]?", "\\d+", "\\d*"),
     },
   };
@@ -51,8 +56,11 @@ export const STRICT_BOOLEAN: Spelling = { type: "boolean", regex: anyCase(["true
 export const LOOSE_BOOLEAN: Spelling = { type: "boolean", regex: anyCase([...TRUE_WORDS, ...FALSE_WORDS]) };
 
 const DAY = "\\d{4}-\\d\\d-\\d\\d";
-const TIME = "[T ](?:[01]\\d|2[0-3]):\\d\\d(?::\\d\\d(?:\\.\\d{1,9})?)?";
-const OFFSET = "(?:Z|[+-]\\d\\d(?::?\\d\\d)?)";
+const TIME = "[T ](?:[01]\\d|2[0-3]):\\d\\d(?::\\d\\d(?:\\.\\d{1,12})?)?";
+/** Go and Java name the zone after the offset, which alone settles the instant. */
+const ZONE_NOTE = ` [A-Z]{3,5}|\\[(?:${ZONE_NAME})\\]`;
+/** Warehouses put a space before the offset, or give the zone's name. */
+const ZONE = `(?: ?(?:Z|${UTC_OFFSET})(?:${ZONE_NOTE})?| (?:${ZONE_NAME}))`;
 
 export const ISO_DATE: Spelling = { type: "date", regex: DAY };
 const SECONDS = "(?:[01]\\d|2[0-3]):\\d\\d:\\d\\d";
@@ -61,8 +69,8 @@ export const ISO_SECONDS: Spelling[] = [
   { type: "timestamp", regex: `${DAY}T${SECONDS}`, layout: "0000-00-00T00:00:00" },
 ];
 export const ISO_LOCAL: Spelling = { type: "timestamp", regex: `${DAY}(?:${TIME})?` };
-export const ISO_ZONED: Spelling = { type: "timestamp", regex: `${DAY}${TIME}${OFFSET}`, offsets: "all" };
-export const ISO_MIXED: Spelling = { type: "timestamp", regex: `${DAY}(?:${TIME}${OFFSET}?)?`, offsets: "some" };
+export const ISO_ZONED: Spelling = { type: "timestamp", regex: `${DAY}${TIME}${ZONE}`, offsets: "all" };
+export const ISO_MIXED: Spelling = { type: "timestamp", regex: `${DAY}(?:${TIME}${ZONE}?)?`, offsets: "some" };
 
 export function patternSpelling(pattern: string): Spelling {
   const type = hasTimeOfDay(pattern) ? "timestamp" : "date";

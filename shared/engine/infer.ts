@@ -38,11 +38,31 @@ const DAYS = [
 ];
 const TIMES = ["", " H:mm", " H:mm:ss", " H:mm:ss.SSS", " h:mm a", " h:mm:ss a", "[ H:mm[:ss]]"];
 
+const ORACLE = ["yy", "yyyy"].flatMap((year) =>
+  ["", ".SSS", ".SSSSSS", ".SSSSSSSSS"].flatMap((fraction) =>
+    [`h.mm.ss${fraction} a`, `H.mm.ss${fraction}`].flatMap((time) =>
+      ["", " VV"].map((zone) => `d-MMM-${year} ${time}${zone}`),
+    ),
+  ),
+);
+/** It pads the day and the hour with a space. */
+const SQL_SERVER = ["h:mma", "h:mm:ss:SSSa"].map((time) => `MMM [ ]d yyyy [ ]${time}`);
+const DB2 = "yyyy-MM-dd-HH.mm.ss.SSSSSS";
+const RFC_2822 = "EEE, d MMM yyyy HH:mm:ss VV";
+
+const DATE_START = /^(\d{1,4}[/. -]\w{1,9}[/. -]\d{1,4}|[A-Za-z]{3,9} +\d\d?,? \d{4}|[A-Za-z]{3}, \d\d? \w{3} \d{4})\b/;
+
 let otherSpellings: Spelling[] | undefined;
 
 function otherDates(example: string): Spelling[] {
-  if (!/^(\d{1,4}[/. -]\w{1,9}[/. -]\d{1,4}|[A-Za-z]{3,9} \d\d?, \d{4})\b/.test(example)) return [];
-  otherSpellings ??= TIMES.flatMap((time) => DAYS.map((day) => patternSpelling(day + time)));
+  if (!DATE_START.test(example)) return [];
+  otherSpellings ??= [
+    ...TIMES.flatMap((time) => DAYS.map((day) => day + time)),
+    ...ORACLE,
+    ...SQL_SERVER,
+    DB2,
+    RFC_2822,
+  ].map(patternSpelling);
   return otherSpellings;
 }
 

@@ -34,19 +34,22 @@ function floatText(value: string): string {
     else regexp_replace(${digits}, '(\\.0)?E.*', 'e') || ${exponent} end`;
 }
 
-/** `offset` is text such as `Z`, `+01`, `+0130` or `-01:30`. */
+/** `offset` is text such as `Z`, `+01`, `+0130`, `-01:30` or `+00:53:28`. */
 function lessOffset(time: string, offset: string): string {
-  const hoursMinutes = `try_cast(rpad(replace(replace(${offset}, 'Z', '+00'), ':'), 5, '0') as integer)`;
-  return `date_add('minute', ${naming("hm", hoursMinutes, "-(hm / 100 * 60 + hm % 100)")}, ${time})`;
+  const digits = `try_cast(rpad(replace(replace(${offset}, 'Z', '+00'), ':'), 7, '0') as integer)`;
+  const seconds = naming("hms", digits, "-(hms / 10000 * 3600 + hms / 100 % 100 * 60 + hms % 100)");
+  return `date_add('second', ${seconds}, ${time})`;
 }
 
 function parseIsoTime(text: string, zoned: boolean): string {
-  const OFFSET = "'(Z|[+-]\\d\\d(:?\\d\\d)?)$'";
   // Cut after the microseconds, since a cast would round them.
   const local = (sql: string): string => `try_cast(substr(replace(${sql}, 'T', ' '), 1, 26) as ${TIMESTAMP})`;
-  return zoned
-    ? lessOffset(local(`regexp_replace(${text}, ${OFFSET})`), `regexp_extract(${text}, ${OFFSET})`)
-    : local(text);
+  if (!zoned) return local(text);
+  const part = (group: number): string =>
+    `regexp_extract(iso, '^(.{11}[0-9:.]+) ?(?:(Z(?![A-Za-z])|[+-][0-9:]+)|(.+))', ${group})`;
+  const [time, offset, name] = [local(part(1)), part(2), part(3)];
+  const inNamedZone = `try(cast(at_timezone(with_timezone(${time}, ${name}), 'UTC') as ${TIMESTAMP}))`;
+  return naming("iso", text, `if(${offset} is null, ${inNamedZone}, ${lessOffset(time, offset)})`);
 }
 
 /** A regular expression whose groups are the text before one part of a date, that part, and the text after it. */
