@@ -18,11 +18,12 @@ const MEMORY = { share: 0.6, reserve: 230 * MIB, leastShare: 0.25 };
 let idle: Promise<DuckDBInstance> | undefined;
 const settingsOf = new WeakMap<DuckDBInstance, string>();
 
-function memoryLimit(): string {
+/** `part` is how much of DuckDB's share to take. */
+export function memoryLimit(part = 1): string {
   const stated = Number(process.env.WEIR_MEMORY_MB ?? process.env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE) * MIB;
   const available = stated || Math.min(totalmem(), process.constrainedMemory() || Infinity);
   const limit = Math.max(available * MEMORY.leastShare, available * MEMORY.share - MEMORY.reserve);
-  return `${Math.ceil(limit / MIB)}MiB`;
+  return `${Math.ceil((part * limit) / MIB)}MiB`;
 }
 
 function takeInstance(): Promise<DuckDBInstance> {

@@ -4,7 +4,9 @@ import type { Engine } from "./engine.ts";
 import { rethrowSafely } from "./errors.ts";
 import { suspectFinder } from "./repeats.ts";
 import type { Session } from "./session.ts";
+import { slowWords } from "./slow-sql.ts";
 import { quoteText } from "./sql.ts";
+import type { SubprocessQuery } from "./subprocess.ts";
 import { vetExpression } from "./vet.ts";
 
 /** As Java writes it. This version of RE2 knows only Python's form. */
@@ -28,9 +30,12 @@ export const DUCKDB: Dialect = {
       : `case when isfinite(${value}) then try_cast(${value} as timestamp) end`,
   parseIsoTime(text, zoned) {
     if (!zoned) return `try_cast(${text} as timestamp)`;
-    // The cast through a time zone is three times slower, and most offsets are Z.
-    const offset = inUtc(`try_cast(${text} as timestamptz)`);
-    return `case when suffix(${text}, 'Z') then try_cast(${text} as timestamp) else ${offset} end`;
+    // DuckDB reads an offset only where it touches the time and ends the text.
+    const bareOffset = String.raw`regexp_replace(${text}, '(:[\d.]+) ?(Z|[+-][\d:]+).*', '\1\2')`;
+    const instant = inUtc(`coalesce(try_cast(${text} as timestamptz), try_cast(${bareOffset} as timestamptz))`);
+    // The cast through a time zone is three times slower, and most times are in UTC.
+    const quick = `case when suffix(${text}, 'Z') or suffix(${text}, ' UTC') then try_cast(${text} as timestamp) end`;
+    return `coalesce(${quick}, ${instant})`;
   },
   parseTime(text, pattern) {
     const parts = patternParts(pattern);
@@ -66,13 +71,22 @@ export function duckdbEngine(session: Session): Engine {
     await run(`create table ${table} as ${sql}`);
     return table;
   }
-  const verdicts = new Map<string, Promise<string | undefined>>();
+  const verdicts = new Map<string, ReturnType<Engine["vet"]>>();
+  const vettedSlowWords = new Set<string>();
+  let inSubprocess: Promise<SubprocessQuery> | undefined;
+  const query: Engine["query"] = async (sql, timeLimit) => {
+    const mayStall = timeLimit && vettedSlowWords.size > 0 && slowWords(sql).some((word) => vettedSlowWords.has(word));
+    if (!mayStall) return (await run(sql, undefined, timeLimit)).getRowObjectsJS();
+    inSubprocess ??= import("./subprocess.ts").then(({ subprocessQuery }) => subprocessQuery(session));
+    return (await inSubprocess)(sql, timeLimit).catch(rethrowSafely);
+  };
   return {
     dialect: DUCKDB,
-    query: async (sql, timeLimit) => (await run(sql, undefined, timeLimit)).getRowObjectsJS(),
+    query,
     keep,
     findSuspects: suspectFinder(run, keep),
     vet(expression) {
+      for (const word of slowWords(expression)) vettedSlowWords.add(word);
       const verdict = verdicts.get(expression) ?? vetExpression(session, expression).catch(rethrowSafely);
       verdicts.set(expression, verdict);
       return verdict;

@@ -1,7 +1,6 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { rm } from "node:fs/promises";
 import type { DuckDBConnection, DuckDBMaterializedResult, DuckDBValue, JS } from "@duckdb/node-api";
+import { makeTemporaryFolder } from "../temporary.ts";
 import { openDatabase } from "./database.ts";
 import { QueryError } from "./errors.ts";
 import { quoteText } from "./sql.ts";
@@ -18,6 +17,8 @@ export interface SessionOptions {
 /** A private DuckDB database and a scratch folder, both gone after `close`. */
 export interface Session {
   scratch: string;
+  deadline: number;
+  timezone: string;
   /**
    * Two queries can run at once, on different connections, so none may rely on a temporary table or a setting.
    * Throws a `QueryError` past the deadline or past `timeLimit` (milliseconds), and otherwise DuckDB's own errors,
@@ -34,23 +35,35 @@ export interface Session {
 const INTERRUPT_AGAIN_MS = 50;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-async function runWithin(
-  connection: DuckDBConnection,
-  deadline: number,
-  ...[sql, values, timeLimit = Infinity]: Parameters<Session["run"]>
-): Promise<DuckDBMaterializedResult> {
+/** How long a query that starts now may run, and its error if it runs longer. Throws that if no time is left. */
+export function timeAllowed(deadline: number, timeLimit: number): { ms: number; late(): QueryError } {
   const left = deadline - Date.now();
   const late = (): QueryError =>
     left <= timeLimit
       ? new QueryError("deadline", "it ran out of time")
       : new QueryError("time", `it ran past its time limit of ${Math.round(timeLimit / 1000)} s`);
   if (left <= 0) throw late();
+  return { ms: Math.min(left, timeLimit, LONGEST_TIMER_MS), late };
+}
+
+export const lockSql = (paths: string[], scratch: string): string =>
+  `set allowed_paths = [${paths.map(quoteText).join(", ")}];
+  set allowed_directories = [${quoteText(scratch)}];
+  set enable_external_access = false;
+  set lock_configuration = true`;
+
+async function runWithin(
+  connection: DuckDBConnection,
+  deadline: number,
+  ...[sql, values, timeLimit = Infinity]: Parameters<Session["run"]>
+): Promise<DuckDBMaterializedResult> {
+  const { ms, late } = timeAllowed(deadline, timeLimit);
   // An interrupt that comes before the query has started is lost, so it is repeated.
   const interrupt = (): void => {
     connection.interrupt();
     timer = setTimeout(interrupt, INTERRUPT_AGAIN_MS);
   };
-  let timer = setTimeout(interrupt, Math.min(left, timeLimit, LONGEST_TIMER_MS));
+  let timer = setTimeout(interrupt, ms);
   try {
     return await connection.run(sql, values);
   } catch (error) {
@@ -65,7 +78,7 @@ export async function openSession({
   timezone = "UTC",
   small = false,
 }: SessionOptions = {}): Promise<Session> {
-  const scratch = await mkdtemp(join(tmpdir(), "weir-"));
+  const scratch = await makeTemporaryFolder();
   const database = await openDatabase(scratch, timezone, small);
   const free = [...database.connections];
   const waiting: ((connection: DuckDBConnection) => void)[] = [];
@@ -94,14 +107,13 @@ export async function openSession({
 
   return {
     scratch,
+    deadline,
+    timezone,
     run,
     query: async (...parameters) => (await run(...parameters)).getRowObjectsJS(),
     async lock(paths) {
       reusable = false;
-      await run(`set allowed_paths = [${paths.map(quoteText).join(", ")}];
-        set allowed_directories = [${quoteText(scratch)}];
-        set enable_external_access = false;
-        set lock_configuration = true`);
+      await run(lockSql(paths, scratch));
     },
     close: () => (closing ??= close()),
   };
