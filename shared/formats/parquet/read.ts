@@ -6,6 +6,7 @@ import { alignColumns, noColumns, partsFindings } from "../parts.ts";
 import { inPart, type ReadRequest, type Source } from "../source.ts";
 import { columnSql, isDataError, withNullValues } from "../sql.ts";
 import { type Relation, UnreadableFile } from "../types.ts";
+import { verifyChecksums } from "./checksums.ts";
 import { checkNesting, type Leaf, leavesOf } from "./columns.ts";
 
 /** Neighbouring parts with the very same schema, which one scan reads. */
@@ -89,5 +90,6 @@ async function describe(session: Session, source: Source): Promise<Leaf[]> {
     return leavesOf(String(column.column_name), String(column.column_type), `#${index + 1}`);
   });
   if (leaves.length > LIMITS.columns) throw pastLimit("columns");
+  verifyChecksums(source);
   return leaves;
 }
