@@ -1,4 +1,4 @@
-import { CALENDAR_FIELD, dateIn, dateSpans, replaceDates, startsWithDate } from "./key-dates.ts";
+import { CALENDAR_FIELD, dateIn, replaceDates, startsWithDate } from "./key-dates.ts";
 
 /** The dataset of a key that is nothing but a date or an id. */
 const UNNAMED = "default";
@@ -33,10 +33,10 @@ const COUNTING_PARTITION =
 const DATE_MARK = /(?<![\p{L}\d])d(?=(?:19|20)\d\d[-_.]?\d\d[-_.]?\d\d)/giu;
 
 /** Without its extension, or the name of a part file. */
-const stemOf = (key: string): string => key.replace(SPARK_PART, "").replace(/\/$/, "").replace(EXTENSIONS, "");
+export const stemOf = (key: string): string => key.replace(SPARK_PART, "").replace(/\/$/, "").replace(EXTENSIONS, "");
 
 /** Blanks out random ids, whose digits could pass for a date. The text keeps its length. */
-function maskIds(path: string): string {
+export function maskIds(path: string): string {
   return RANDOM_IDS.reduce(
     (rest, pattern) =>
       rest.replace(pattern, (id: string, ...details) => {
@@ -79,45 +79,3 @@ export function datasetOfKey(key: string): string {
 
 /** The date and time in a key, as ISO 8601. It is in UTC unless the key gives an offset. */
 export const dateOfKey = (key: string): string | undefined => dateIn(essentials(key));
-
-/** A key with some of the text after its date left out, as `orders_20270104.csv` is of `orders_20270104_v2.csv`. */
-export interface ShorterKey {
-  key: string;
-  /** What was left out. */
-  suffix: string;
-  /** The suffix follows both a name and its date, so it cannot itself be the name. */
-  followsName: boolean;
-}
-
-/** Bounds the work for a long name. */
-const MOST_SUFFIX_WORDS = 8;
-const SUFFIX_START = /[-_.,+~ ([]+(?=[\p{L}\d])|(?<=\d)(?=\p{L})/gu;
-const RESEND_WORDS =
-  /(?:version|ver|v|revision|rev|r)[-_. ]?\d+|revised|copy|final|corrected|correction|fixed|fix|amended|updated|latest|new|old|resend|resent|rerun|retry|redo|reload|backup|bak|orig/gi;
-
-/** Whether a suffix only says that the file is another version of one, as `_v2` and ` - Copy (2)` do. */
-export const isResendSuffix = (suffix: string): boolean => !/\p{L}/u.test(suffix.replace(RESEND_WORDS, ""));
-
-/** The keys that this one may be a variant of, the longest first. A key with no date can lose only a resend's suffix. */
-export function shorterKeys(key: string): ShorterKey[] {
-  const stem = maskIds(stemOf(key));
-  const folderStart = (offset: number): number => stem.lastIndexOf("/", offset - 1) + 1;
-  const spans = dateSpans(stem);
-  const datedFolder = folderStart(spans.at(-1)?.end ?? stem.length);
-  const date = spans.find(({ end }) => end > datedFolder);
-  const beforeDate = date ? stem.slice(folderStart(date.start + 1), date.start) : "";
-  const hasName = /\p{L}/u.test(beforeDate) && !beforeDate.includes("=");
-
-  const cuts = [...stem.matchAll(SUFFIX_START)].flatMap(({ index }) => {
-    const [suffix = ""] = stem.slice(index).split("/");
-    const isBesideDate = date !== undefined && folderStart(index) === datedFolder;
-    const kept = stem.slice(folderStart(index), index);
-    const isSuffix = date ? index >= date.end : index > datedFolder && isResendSuffix(suffix);
-    // A partition's value, and a name that stands alone, are never a suffix.
-    const leavesName = isBesideDate || (/\p{L}/u.test(kept) && !kept.includes("="));
-    if (!isSuffix || !leavesName || !/\p{L}/u.test(suffix)) return [];
-    const shorter = key.slice(0, index) + key.slice(index + suffix.length);
-    return [{ key: shorter, suffix, followsName: isBesideDate && hasName }];
-  });
-  return cuts.sort((a, b) => a.suffix.length - b.suffix.length).slice(-MOST_SUFFIX_WORDS);
-}

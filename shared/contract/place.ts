@@ -1,6 +1,7 @@
 import { claimDepth, deepest, excludes, nameDepth, nameOf } from "./claims.ts";
 import { ContractError } from "./error.ts";
-import { datasetOfKey, dateOfKey, isResendSuffix, type ShorterKey, shorterKeys } from "./keys.ts";
+import { datasetOfKey, dateOfKey } from "./keys.ts";
+import { type ShorterKey, shorterKeys } from "./suffixes.ts";
 import { forcedRules, withListedRules } from "./tables.ts";
 import type { Contract, Placement } from "./types.ts";
 
@@ -28,14 +29,13 @@ export interface Candidate {
  * @throws ContractError if two contracts have an equal claim, or a forced one has rules only for other tables.
  */
 export function candidatesOf(key: string, contracts: Contract[], options: PlaceOptions = {}): Candidate[] {
-  const shorter = allowedShorterKeys(key, contracts, options);
-  const readings = [{ key, suffix: "" }, ...shorter];
-  const candidates = readings.map((reading, index) => ({
+  const readings = [{ key, isResend: false }, ...allowedShorterKeys(key, contracts, options)].map((reading) => ({
+    ...reading,
     placement: placeAsNamed(reading.key, contracts, options),
-    isResend: isResendSuffix(shorter[index]?.suffix ?? "none"),
   }));
-  const datasets = candidates.map(({ placement }) => placement.dataset);
-  return candidates.filter(({ placement }, index) => datasets.indexOf(placement.dataset) === index);
+  const datasets = readings.map(({ placement }) => placement.dataset);
+  const distinct = readings.filter(({ placement }, index) => datasets.indexOf(placement.dataset) === index);
+  return distinct.map(({ placement }, index) => ({ placement, isResend: distinct[index + 1]?.isResend ?? false }));
 }
 
 /** Where a key belongs when none of its candidates is stored: a dated resend goes with the file that it replaces. */
@@ -65,7 +65,7 @@ function placeAsNamed(key: string, contracts: Contract[], options: PlaceOptions)
   const dated = datedAt ? { datedAt } : {};
   // Even as a dataset of its own, `orders_20270104_eu` keeps the contract and the rules of `orders`.
   const variants = allowedShorterKeys(key, contracts, options)
-    .filter(({ suffix, followsName }) => followsName || isResendSuffix(suffix))
+    .filter(({ isResend, followsName }) => isResend || followsName)
     .map((shorter) => shorter.key);
   const namesFor = (dataset: string): string[] => [dataset, ...(forcedDataset ? [] : variants.map(datasetOfKey))];
 

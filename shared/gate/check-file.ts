@@ -6,6 +6,7 @@ import { place } from "../contract/place.ts";
 import type { Contract } from "../contract/types.ts";
 import type { DataFile } from "../formats/types.ts";
 import { Refusal } from "../refusal.ts";
+import { describeMisnamed, misnamedKeys } from "../storage/misnamed.ts";
 import { now } from "../time.ts";
 import type { Run } from "../verdict/types.ts";
 import { judge } from "./judge.ts";
@@ -60,6 +61,8 @@ function keyOf(path: string, gate?: Gate): string {
 }
 
 async function partsIn(folder: string, key: string): Promise<DataFile[]> {
+  const misnamed = misnamedKeys(folder).find((name) => isPart(key + name));
+  if (misnamed) throw new Refusal("invalid", describeMisnamed(key + misnamed));
   const names = (await readdir(folder)).filter((name) => isPart(key + name)).sort();
   if (names.length === 0)
     throw new Refusal("invalid", `${folder} is a folder with no part-* files. Replay judges any folder.`);

@@ -69,6 +69,9 @@ describe("place", () => {
     ["acme/orders_20270106_summary.csv", "orders_summary.yaml"],
     ["in/stock_20270106_again.csv", "narrow.yaml"],
     ["in/stock_20270106_draft.csv", undefined],
+    ["acme/orders_20270106#2.csv", "orders.yaml"],
+    ["acme/orders_20270106.csv.md5", undefined],
+    ["acme/orders_20270106.pdf", undefined],
     ["acme/orders_eu_20270106.csv", undefined],
     ["acme/2027-01-06/orders_items.csv", undefined],
   ])("lets no suffix take %s away from its contract", (key, source) => {
