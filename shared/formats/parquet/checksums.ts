@@ -9,6 +9,7 @@ import { UnreadableFile } from "../types.ts";
 interface ColumnChunk {
   start: number;
   end: number;
+  values: number;
   isGzip: boolean;
 }
 
@@ -18,6 +19,7 @@ interface Page {
   size: number;
   uncompressedSize: number;
   crc?: number;
+  values: number;
   isDictionary: boolean;
   /** How many of its first bytes are never compressed. */
   plainBytes: number;
@@ -52,7 +54,8 @@ function columnChunks(read: ReadBytes, fileSize: number): ColumnChunk[] {
       const { field_4: codec, field_5: values, field_7: size, field_9: data, field_11: dictionary } = metadata;
       // Some writers give 0 as the offset of a dictionary that is not there.
       const start = Number(dictionary > 0 && dictionary < data ? dictionary : data);
-      if (values > 0) chunks.push({ start, end: start + Number(size), isGzip: codec === GZIP_CODEC });
+      if (values > 0)
+        chunks.push({ start, end: start + Number(size), values: Number(values), isGzip: codec === GZIP_CODEC });
     }
   }
   return chunks;
@@ -70,6 +73,7 @@ function pageAt(read: ReadBytes, offset: number): Page | undefined {
       size,
       uncompressedSize,
       crc: typeof crc === "number" ? crc >>> 0 : undefined,
+      values: (header.struct.field_5 ?? v2).field_1 ?? 0,
       isDictionary: type === DICTIONARY_PAGE,
       plainBytes: isCompressed ? definitionBytes + repetitionBytes : size,
     };
@@ -86,7 +90,8 @@ function inflatesCleanly(bytes: Buffer, { plainBytes, uncompressedSize }: Page):
   }
 }
 
-function isIntact(read: ReadBytes, { start, end, isGzip }: ColumnChunk): boolean {
+function isIntact(read: ReadBytes, { start, end, values, isGzip }: ColumnChunk): boolean {
+  let valuesSeen = 0;
   let hasChecksums = isGzip;
   for (let offset = start; offset < end; ) {
     const page = pageAt(read, offset);
@@ -97,9 +102,11 @@ function isIntact(read: ReadBytes, { start, end, isGzip }: ColumnChunk): boolean
     } else if (isGzip && !inflatesCleanly(read(page.start, page.size), page)) return false;
     // A writer gives checksums to all of a column's data pages or to none, so the first one settles it.
     if (!hasChecksums && !page.isDictionary) return true;
+    valuesSeen += page.values;
     offset = page.start + page.size;
   }
-  return true;
+  // No checksum covers the headers, but their counts must add up.
+  return !hasChecksums || valuesSeen === values;
 }
 
 /** Of a file with no checksums, this reads only the footer and each column's first page headers. */

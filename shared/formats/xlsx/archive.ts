@@ -1,6 +1,8 @@
-import { type Unzipped, unzipSync, zipSync } from "fflate";
+import { basename, dirname, resolve } from "node:path/posix";
+import { zipSync } from "fflate";
 import { LIMITS, pastLimit } from "../limits.ts";
 import { UnreadableFile } from "../types.ts";
+import { unzip } from "./zip.ts";
 
 /** Programs write formulas without working them out. Excel marks one whose result is empty text with `t="str"`. */
 const UNCALCULATED = /<c (r="\w+")(?![^<>]*t="str")[^<>]*><f\b[^<>]*(?:\/>|>[^<]*<\/f>)(?:<v ?\/>|<v><\/v>)?<\/c>/g;
@@ -9,14 +11,10 @@ const UNCALCULATED = /<c (r="\w+")(?![^<>]*t="str")[^<>]*><f\b[^<>]*(?:\/>|>[^<]
  * Repacks a workbook for the xlsx library, which on its own inflates whatever it is given, fills in every cell up to
  * the farthest one, and reads an error such as `#DIV/0!`, or a formula with no result, as an empty cell.
  */
-export function prepareWorkbook(bytes: Uint8Array): Buffer {
-  const entries = unzipXml(bytes);
-  if (!Object.keys(entries).some((name) => name.endsWith("workbook.xml"))) {
-    throw new UnreadableFile("The file is a zip archive but not an xlsx workbook; Weir reads gzip and zstd, not zip");
-  }
+export async function prepareWorkbook(bytes: Buffer): Promise<Buffer> {
+  const entries = standardParts(await unzip(bytes, isXml));
   let cells = 0;
-  for (const [name, entry] of Object.entries(entries)) {
-    const xml = Buffer.from(entry.buffer, entry.byteOffset, entry.length);
+  for (const [name, xml] of Object.entries(entries)) {
     if (!xml.includes("sheetData")) continue;
     const text = xml.toString("latin1");
     cells += countCells(text);
@@ -29,17 +27,37 @@ export function prepareWorkbook(bytes: Uint8Array): Buffer {
   return Buffer.from(zipSync(entries, { level: 0 }).buffer);
 }
 
-/** fflate inflates an entry to no more than its declared size. */
-function unzipXml(bytes: Uint8Array): Unzipped {
-  let size = 0;
-  return unzipSync(bytes, {
-    filter({ name, originalSize }) {
-      if (!/\.(xml|rels)$/.test(name) || name.includes("pivotCache")) return false;
-      size += originalSize;
-      if (size > LIMITS.workbookBytes) throw pastLimit("workbookBytes");
-      return true;
-    },
-  });
+/** The `Target` of a relationship, which names another part. */
+const TARGET = /(\sTarget\s*=\s*)(["'])(.*?)\2/g;
+const MAIN_PART = /<[^<>]*\/officeDocument["'][^<>]*>/;
+
+const isXml = (name: string): boolean => /\.(xml|rels)$/i.test(name) && !name.includes("pivotCache");
+
+/** A package's parts are named without regard to case. */
+const partName = (folder: string, target: string): string => resolve("/", folder, target).slice(1).toLowerCase();
+
+/** The library looks for the workbook at `xl/workbook.xml`, but a package's relationships may put it anywhere. */
+function standardParts(entries: Map<string, Buffer>): Record<string, Buffer> {
+  const parts = new Map([...entries].map(([name, content]) => [partName("", name), content]));
+  const [stated] = MAIN_PART.exec(String(parts.get("_rels/.rels")))?.[0].matchAll(TARGET) ?? [];
+  const path = partName("", stated?.[3] ?? "xl/workbook.xml");
+  const workbook = parts.get(path);
+  if (!workbook || !/<(\w+:)?workbook\b/.test(String(workbook))) {
+    throw new UnreadableFile("The file is a zip archive but not an xlsx workbook; Weir reads gzip and zstd, not zip");
+  }
+  const folder = dirname(path);
+  const relationships = String(parts.get(partName(folder, `_rels/${basename(path)}.rels`))).replaceAll(
+    TARGET,
+    (_, key, quote, target) => `${key}${quote}/${partName(folder, target)}${quote}`,
+  );
+  // The library looks for the strings under their usual name where no relationship gives them.
+  const strings = parts.get("xl/sharedstrings.xml");
+  return {
+    ...Object.fromEntries(parts),
+    ...(strings && !/\/sharedStrings["']/.test(relationships) && { "xl/sharedStrings.xml": strings }),
+    "xl/workbook.xml": workbook,
+    "xl/_rels/workbook.xml.rels": Buffer.from(relationships),
+  };
 }
 
 /** The area from A1 to the farthest cell that is not empty. */
