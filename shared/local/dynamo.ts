@@ -11,15 +11,17 @@ import {
   paginateScan,
   waitUntilTableExists,
 } from "@aws-sdk/client-dynamodb";
-import dynalite from "dynalite";
 import { INDEX_SORT_KEY, INDEXES, PARTITION_KEY, SORT_KEY, TTL_ATTRIBUTE } from "../ledger/schema.ts";
 import { makeTemporaryFolder } from "../temporary.ts";
+import { compactableDynalite, requestCompaction } from "./compaction.ts";
 
 export const LOCAL_TABLE = "weir";
 
 export interface Dynamo {
   client: DynamoDBClient;
   socket: string;
+  /** Removes overwritten and deleted values from the disk. */
+  compact(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -27,16 +29,15 @@ export interface Dynamo {
 export async function startDynamo(path?: string): Promise<Dynamo> {
   const folder = await makeTemporaryFolder();
   const socket = process.platform === "win32" ? `\\\\.\\pipe\\${basename(folder)}` : join(folder, "socket");
-  const server = dynalite({ path, createTableMs: 0 });
+  const server = compactableDynalite({ path, createTableMs: 0 });
   // An idle connection that the server drops can fail the request that was just sent on it.
   server.keepAliveTimeout = 0;
   await once(server.listen(socket), "listening");
-  const { client } = connectDynamo(socket);
+  const connection = connectDynamo(socket);
   return {
-    client,
-    socket,
+    ...connection,
     async close() {
-      client.destroy();
+      await connection.close();
       await promisify(server.close.bind(server))();
       await rm(folder, { recursive: true, force: true });
     },
@@ -55,7 +56,7 @@ export function connectDynamo(socket: string): Dynamo {
     useDualstackEndpoint: false,
     requestHandler: { httpAgent: new Agent({ keepAlive: true, ...{ socketPath: socket } }) },
   });
-  return { client, socket, close: async () => client.destroy() };
+  return { client, socket, compact: () => requestCompaction(socket), close: async () => client.destroy() };
 }
 
 export function tableDefinition(TableName: string): CreateTableInput {

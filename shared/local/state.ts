@@ -4,17 +4,15 @@ import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import { ClassicLevel } from "classic-level";
 import { Refusal } from "../refusal.ts";
 import { SECOND } from "../time.ts";
-import { connectDynamo, createTable, startDynamo } from "./dynamo.ts";
+import { connectDynamo, createTable, type Dynamo, startDynamo } from "./dynamo.ts";
 import { refuseIfDamaged } from "./ledger-damage.ts";
 
 const PATIENCE = 30 * SECOND;
 
-export interface State {
-  client: DynamoDBClient;
+export interface State extends Pick<Dynamo, "client" | "compact"> {
   /** Lets other commands use the ledger through this process. False if this process is itself such a guest. */
   share(): Promise<boolean>;
   close(): Promise<void>;
@@ -79,6 +77,7 @@ async function own(folder: string, invitation: string, lock: ClassicLevel): Prom
   const dynamo = await startDynamo(path);
   return {
     client: dynamo.client,
+    compact: dynamo.compact,
     share: () => writeFile(invitation, dynamo.socket).then(() => true),
     async close() {
       await rm(invitation, { force: true });

@@ -1,7 +1,9 @@
 import { existsSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
+import { openLedger } from "../../../shared/ledger/table.ts";
 import { openLocal } from "../../../shared/local/open.ts";
+import { openState } from "../../../shared/local/state.ts";
 import { ownedName } from "../../../shared/temporary.ts";
 import { folderWith } from "../../cli/folders.ts";
 
@@ -68,4 +70,25 @@ it("clears a copy that a killed process left half made, but not one in progress"
   const dir = folderWith({ [live]: "id", [dead]: "id" });
   await readBack(dir);
   expect([live, dead].map((name) => existsSync(join(dir, name)))).toEqual([true, false]);
+});
+
+it("leaves no overwritten value on the disk after a compaction that a guest asks for", async () => {
+  const folder = folderWith({});
+  const owner = await openState(folder);
+  await owner.share();
+  const guest = await openState(folder);
+  const ledger = openLedger(guest.client, "weir");
+  // LevelDB compresses what repeats, and no four of these characters do.
+  const secret = "Zq7Xw3Kv9Jp5Yb1Hm8";
+  const isOnDisk = () =>
+    contentsOf(join(folder, "ledger"))
+      .join()
+      .includes(Buffer.from(secret.slice(4, -4)).toString("hex"));
+  await ledger.put(KEY, secret);
+  await ledger.put(KEY, "erased");
+  expect(isOnDisk()).toBe(true);
+  await guest.compact();
+  expect([isOnDisk(), (await ledger.get(KEY)).doc]).toEqual([false, "erased"]);
+  await guest.close();
+  await owner.close();
 });

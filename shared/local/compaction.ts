@@ -1,0 +1,45 @@
+import { once } from "node:events";
+import { type RequestListener, request, type Server } from "node:http";
+import type { ClassicLevel } from "classic-level";
+import dynalite, { type Options } from "dynalite";
+import stores from "dynalite/db/index.js";
+
+// LevelDB keeps an overwritten value in its files until they are compacted, which a purge cannot wait for.
+
+const COMPACT_PATH = "/compact";
+const [FIRST_KEY, LAST_KEY] = ["\0", "\u{10ffff}"];
+
+async function compact(database: ClassicLevel): Promise<void> {
+  await database.compactRange(FIRST_KEY, LAST_KEY);
+  // The deepest files are rewritten only when newer ones overlap them, so these two keys span all the others.
+  await database.batch([FIRST_KEY, LAST_KEY].map((key) => ({ type: "put", key, value: "" })));
+  await database.compactRange(FIRST_KEY, LAST_KEY);
+  await database.batch([FIRST_KEY, LAST_KEY].map((key) => ({ type: "del", key })));
+}
+
+/** Dynalite, with one more route. It neither takes nor gives out a database, so its factory is replaced for one call. */
+export function compactableDynalite(options: Options): Server {
+  const { create } = stores;
+  const store = create(options);
+  stores.create = () => store;
+  const server = dynalite(options);
+  stores.create = create;
+
+  const [answerDynamo] = server.listeners("request") as RequestListener[];
+  return server.removeAllListeners("request").on("request", (incoming, response) => {
+    if (incoming.url !== COMPACT_PATH) return answerDynamo?.(incoming, response);
+    compact(store.db).then(
+      () => response.end(),
+      (error: Error) => response.destroy(error),
+    );
+  });
+}
+
+/** Asks the process that owns the ledger, which may be this one. */
+export async function requestCompaction(socketPath: string): Promise<void> {
+  const [response] = await once(
+    request({ socketPath, path: COMPACT_PATH, method: "POST", agent: false }).end(),
+    "response",
+  );
+  response.resume();
+}
