@@ -2,7 +2,8 @@ import type { FetchApi } from "../shared/api/client.ts";
 import { serveLocally } from "../shared/api/serve.ts";
 import { EXIT } from "./errors.ts";
 import { mustBeFolder } from "./paths.ts";
-import { stateDir, stateVariables, type TargetOptions } from "./target.ts";
+import { savedOptions } from "./saved-options.ts";
+import { stateDir, type TargetOptions } from "./target.ts";
 import { print, untilStopped } from "./terminal.ts";
 
 export interface DashboardOptions extends TargetOptions {
@@ -24,7 +25,7 @@ async function serveState(options: DashboardOptions): Promise<void> {
     import("../shared/local/open.ts"),
     import("./local-api.ts"),
   ]);
-  const local = await openLocal(dir, { variables: stateVariables(dir, options) });
+  const local = await openLocal(dir, savedOptions(dir, options));
   try {
     await local.share();
     await serveUntilStopped(localApi(local.gate), options.port);

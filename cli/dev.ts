@@ -2,14 +2,13 @@ import { join } from "node:path";
 import { serveLocally } from "../shared/api/serve.ts";
 import { type Local, openLocal } from "../shared/local/open.ts";
 import { watchLanding } from "../shared/local/watch.ts";
-import { type ContractOptions, variablesOf } from "./contract-option.ts";
 import { EXIT } from "./errors.ts";
 import { liveLog } from "./live-log.ts";
 import { localApi } from "./local-api.ts";
-import { saveVariables } from "./target.ts";
+import { localOptions, type StateOptions, saveOptions } from "./saved-options.ts";
 import { note, print, printable, untilStopped, warn } from "./terminal.ts";
 
-export interface DevOptions extends ContractOptions {
+export interface DevOptions extends StateOptions {
   dir: string;
   port?: number;
   json?: boolean;
@@ -26,7 +25,7 @@ export const run = (_: string[], options: DevOptions): Promise<number> => serve(
 /** Watches and serves until the process is told to stop. */
 export async function serve(options: DevOptions, steps: DevSteps = {}): Promise<number> {
   const { dir, json } = options;
-  const local = await openLocal(dir, { variables: variablesOf(options), onProblem });
+  const local = await openLocal(dir, { ...localOptions(options), onProblem });
   const opened: { close(): Promise<void> }[] = [local];
   try {
     await steps.prepare?.(local);
@@ -34,7 +33,7 @@ export async function serve(options: DevOptions, steps: DevSteps = {}): Promise<
     const server = await serveLocally(localApi(local.gate), options.port);
     opened.unshift(server);
     opened.unshift(await watchLanding(local, { onProblem, onWarning: warn }));
-    saveVariables(local.dir, options);
+    saveOptions(local.dir, options);
     await steps.started?.(local);
     const stopped = untilStopped();
     const banner = [`Watching   ${printable(join(dir, "landing"))}`, `Dashboard  ${server.url}`, "Ctrl-C stops it."];

@@ -1,5 +1,6 @@
 import type { Notice } from "../shared/alerts/types.ts";
 import type { Gate } from "../shared/gate/types.ts";
+import { withoutValues } from "../shared/personal/without-values.ts";
 import { describeRun } from "./describe.ts";
 import { note, paint, print, printable, printJson } from "./terminal.ts";
 
@@ -7,7 +8,7 @@ import { note, paint, print, printable, printJson } from "./terminal.ts";
 const WAIT_FOR_RUN_MS = 500;
 const RUNS_REMEMBERED = 10_000;
 
-/** Prints each run and alert as it happens. With `json`, standard output gets only runs. */
+/** Prints each run and alert as it happens. Like any log, its text holds no cell. With `json`, standard output gets only runs. */
 export function liveLog(json = false): Pick<Gate, "onRun" | "notify"> {
   // A retry announces its run again, soon after the first time.
   const printed = new Set<string>();
@@ -20,7 +21,7 @@ export function liveLog(json = false): Pick<Gate, "onRun" | "notify"> {
       if (printed.size >= RUNS_REMEMBERED) printed.clear();
       printed.add(verdict);
       if (json) printJson(run);
-      else print(...describeRun(run, { findings: 5, samples: 1 }));
+      else print(...describeRun({ ...run, results: run.results.map(withoutValues) }, { findings: 5, samples: 0 }));
       for (const notice of waiting) if (notice.dataset === run.dataset) show(notice);
     },
     async notify(notice) {
@@ -32,8 +33,10 @@ export function liveLog(json = false): Pick<Gate, "onRun" | "notify"> {
 }
 
 /** The run's lines give the findings already, so an alert shows only its subject and its commands. */
-function showNotice({ subject, body }: Notice, json: boolean): void {
+function showNotice({ subject, body, severity }: Notice, json: boolean): void {
   const commands = body.split("\n").flatMap((line) => (/^\s*weir /.test(line) ? `       ${line.trim()}` : []));
-  if (json) note([`ALERT  ${printable(subject)}`, ...commands].join("\n"));
-  else print(`${paint("magenta", "ALERT")}  ${printable(subject)}`, ...commands.map((line) => paint("dim", line)));
+  // A notice of the lowest severity, such as that of a new dataset, is only news.
+  const [label, color] = severity === "LOW" ? (["NOTE ", "cyan"] as const) : (["ALERT", "magenta"] as const);
+  if (json) note([`${label}  ${printable(subject)}`, ...commands].join("\n"));
+  else print(`${paint(color, label)}  ${printable(subject)}`, ...commands.map((line) => paint("dim", line)));
 }

@@ -1,4 +1,4 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { addOperatingCommands } from "./operate/commands.ts";
 import {
@@ -91,6 +91,11 @@ function addServingCommands(program: Command): void {
       .option("--dir <dir>", "holds landing, contracts, clean and quarantine", ".")
       .addOption(portOption())
       .addOption(variablesOption())
+      .addOption(
+        new Option("--unclaimed <policy>", "what becomes of a file that no contract claims")
+          .choices(["monitor", "hold"])
+          .default("monitor"),
+      )
       .option("--json", "print a run per line"),
     async () => (await import("./dev.ts")).run,
   );

@@ -1,8 +1,9 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Gate } from "../shared/gate/types.ts";
-import { type ContractOptions, variablesOf } from "./contract-option.ts";
+import type { ContractOptions } from "./contract-option.ts";
 import { UsageError } from "./errors.ts";
+import { savedOptions } from "./saved-options.ts";
 
 export interface TargetOptions extends ContractOptions {
   state?: string;
@@ -13,18 +14,6 @@ export function stateDir({ state }: TargetOptions): string {
   if (state !== undefined) return state;
   if (existsSync(join(".", ".weir"))) return ".";
   throw new UsageError("Say where: --stage NAME for a deployed stage, or --state DIR for local state");
-}
-
-const variablesFile = (dir: string): string => join(dir, ".weir", "variables.json");
-
-/** `weir dev` leaves its variables behind, so that the commands in its alerts can read its contracts. */
-export function saveVariables(dir: string, options: ContractOptions): void {
-  writeFileSync(variablesFile(dir), JSON.stringify(options.var ?? []));
-}
-
-export function stateVariables(dir: string, options: ContractOptions): Record<string, string> {
-  const saved: string[] = existsSync(variablesFile(dir)) ? JSON.parse(readFileSync(variablesFile(dir), "utf8")) : [];
-  return variablesOf({ var: [...saved, ...(options.var ?? [])] });
 }
 
 /** Runs `work` on the chosen stage or local state, and lets local follow-up work finish. */
@@ -38,7 +27,7 @@ export async function withGate<Outcome>(
   }
   const dir = stateDir(options);
   const { openLocal } = await import("../shared/local/open.ts");
-  const local = await openLocal(dir, { variables: stateVariables(dir, options) });
+  const local = await openLocal(dir, savedOptions(dir, options));
   try {
     const outcome = await work(local.gate);
     await local.idle();

@@ -1,5 +1,5 @@
 import PQueue from "p-queue";
-import { placeSafely } from "../gate/delivery.ts";
+import { familyOf } from "../gate/placement.ts";
 import { handleDeadLetter, handleTask } from "../gate/tasks.ts";
 import type { Gate, Task } from "../gate/types.ts";
 import { Busy } from "../ledger/errors.ts";
@@ -42,7 +42,7 @@ export function localQueue(gateOf: () => Gate, onProblem: (error: unknown) => vo
   }
 
   function start(task: Task, failures: number): void {
-    const lane = task.type === "landed" ? placeSafely(task.key, gateOf().contracts).placement.dataset : "";
+    const lane = task.type === "landed" ? familyOf(gateOf(), task.key) : "";
     const tail = (lanes.get(lane) ?? Promise.resolve())
       .then(() => workers.add(() => attempt(task, failures)))
       .then(() => void (lanes.get(lane) === tail && lanes.delete(lane)));

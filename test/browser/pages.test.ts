@@ -76,6 +76,21 @@ it("leads from a replay's report to a run and its history", async () => {
   expect(await page.locator(".tooltip").innerText()).toMatch(/6 Mar 2026\s+Breaking\s+20\s+Expected/);
 });
 
+it("says on a phone that no contract applied and that the checks are still learning", async () => {
+  const phone = { viewport: { width: 390, height: 800 } };
+  const unchecked = /No contract applied; \d+ checks? ran, [\d,]+ still learning/;
+  const page = await open(dashboard.url, phone);
+  await card(page, "Datasets").getByText(unchecked).waitFor();
+  await page.getByRole("link", { name: "Runs" }).click();
+  await card(page, "Newest first").getByText(unchecked).waitFor();
+
+  const report = await open(fileUrl("replay.html"), phone);
+  await report.getByRole("link", { name: "2026-03-01.csv" }).click();
+  await report.locator(".stats").getByText(unchecked).waitFor();
+  expect(await card(report, "Findings").innerText()).toMatch(/No contract applied. \d+ checks are still learning/);
+  expect(await report.locator("main").innerText()).not.toContain("checks hold");
+});
+
 it("draws only a part of a 1,000-column run, and searches all of it", async () => {
   const page = await open(`${dashboard.url}#/dataset?name=wide`);
   await card(page, "Latest run").getByRole("link").click();

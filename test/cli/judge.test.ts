@@ -109,7 +109,9 @@ describe("history", () => {
 
   it("backfill teaches the state that check then judges against", async () => {
     const dir = folderWith({ ...steady("past/orders", 16), [`orders/${day(17)}.csv`]: csv(20, 50_000) });
-    expect((await weir(dir, "backfill past --state s")).stdout).toBe("orders  16 files: 16 PASS\n");
+    expect((await weir(dir, "backfill past --state s")).stdout).toMatch(
+      /^orders {2}16 files: 16 PASS\n +no contract applied; .* checks ran\n$/,
+    );
     const run = await weirJson(dir, `check orders/${day(17)}.csv --state s`);
     expect([run.action, run.results[0].id]).toEqual(["BLOCK", "row_count"]);
     expect(existsSync(`${dir}/s/clean/orders`)).toBe(false);

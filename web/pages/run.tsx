@@ -23,7 +23,7 @@ const STANDING: Record<RunState, string> = {
   checked: "Only checked: no file was moved.",
   skipped: "Not data, so it was neither checked nor published.",
   gone: "It left the landing bucket before Weir could copy it.",
-  purged: "Its copies, samples and report have been erased.",
+  purged: "Its copies, samples, extremes and report have been erased.",
 };
 
 function History({ run, result }: { run: RunDetail; result: Result }): VNode {
