@@ -8,7 +8,7 @@ import type { Companions } from "./companions.ts";
 import type { Engine, Workbench } from "./engine.ts";
 import { declaredFields } from "./fields.ts";
 import { anyName, finder } from "./names.ts";
-import { newestValue } from "./newest.ts";
+import { measureNewest } from "./newest.ts";
 import type { Evaluation } from "./rules.ts";
 import { type SurveyedField, survey } from "./survey.ts";
 import type { Surroundings } from "./tasks.ts";
@@ -85,7 +85,7 @@ export async function measureSurveyed(
   const around = { ...bench, ...columns, contract, rowCount, bytes, companions };
   const [evaluations, newest] = await Promise.all([
     hasRules(contract) ? import("./rules.ts").then(({ evaluateRules }) => evaluateRules(around)) : [],
-    freshness && !freshness.ambiguous ? newestValue(freshness, bench) : undefined,
+    freshness && !freshness.ambiguous ? measureNewest(freshness, bench) : undefined,
   ]);
   const measurement = {
     rowCount,
@@ -96,7 +96,7 @@ export async function measureSurveyed(
       ...ambiguities(fields, freshness),
       ...evaluations.map(({ result }) => result),
     ],
-    newest,
+    ...newest,
   };
   return { measurement, fields, evaluations, bench };
 }

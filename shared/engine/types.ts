@@ -44,6 +44,8 @@ export interface Measurement {
   results: Result[];
   /** The newest value of the contract's freshness column, in UTC; a date counts as its end of day. */
   newest?: string | null;
+  /** How many values lie ahead and do not count; and, if `newest` is a lone stray, the newest of the others. */
+  newestDoubts?: { futureValues: number; withoutStray?: string };
   /** What the adaptive monitors watch beyond the profile. Absent where an engine cannot take it. */
   shape?: Shape;
 }

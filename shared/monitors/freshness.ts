@@ -2,28 +2,39 @@ import { foldName } from "../formats/names.ts";
 import { HOUR } from "../time.ts";
 import { type Context, type Details, type Finding, finding } from "./finding.ts";
 import { rounded } from "./gauge.ts";
-import { formatDuration } from "./wording.ts";
+import { counted, formatDuration } from "./wording.ts";
 
 /** Holds the newest value of the contract's freshness column against the arrival. Its figures are in hours. */
-export function judgeFreshness({ contract, measurement, arrivedAt, backfill }: Context): Finding | undefined {
+export function judgeFreshness({ contract, measurement, arrivedAt, at, backfill }: Context): Finding | undefined {
   if (!contract.freshness) return undefined;
   const { column, maxDelay } = contract.freshness;
   const result = (details: Details): Finding => finding("freshness", undefined, { column, ...details });
-  if (!measurement.newest) {
-    return result({ state: "error", severity: "HIGH", message: `${column} is missing, or has no date or time in it` });
+  const { newest, newestDoubts: { futureValues = 0, withoutStray = newest } = {} } = measurement;
+  if (!newest) {
+    const lack = futureValues > 0 ? "has only dates far in the future" : "is missing, or has no date or time in it";
+    return result({ state: "error", severity: "HIGH", message: `${column} ${lack}` });
   }
-  const delay = Math.max(0, Date.parse(arrivedAt) - Date.parse(measurement.newest));
+  // A backfill comes late on purpose, but must still hold the data of its own date.
+  const [reference, moment] = backfill ? [at, "at the backfill's own date"] : [arrivedAt, "on arrival"];
+  const ageOf = (time: string): number => Math.max(0, Date.parse(reference) - Date.parse(time));
+  const restsOnStray = ageOf(newest) <= maxDelay && ageOf(withoutStray ?? newest) > 2 * maxDelay;
+  const delay = ageOf((restsOnStray && withoutStray) || newest);
   // The age of a personal date would give the date away.
   const personal = measurement.columns.some(({ name, pii }) => pii && foldName(name) === foldName(column));
   const figures = { ...(!personal && { observed: rounded(delay / HOUR) }), lower: 0, upper: maxDelay / HOUR };
   const howOld = personal
     ? `${delay > maxDelay ? "over" : "at most"} ${formatDuration(maxDelay)}`
     : formatDuration(delay);
-  const age = delay === 0 ? "is no older than the file" : `was ${howOld} old on arrival`;
-  const fact = `newest ${column} ${age}; ${formatDuration(maxDelay)} allowed`;
+  const age = delay === 0 ? "is no older than the file" : `was ${howOld} old ${moment}`;
+  const leftOut = [
+    futureValues > 0 && `${counted(futureValues, "value")} in the future`,
+    restsOnStray && "one stray value",
+  ];
+  const aside = leftOut.some(Boolean) ? `, leaving out ${leftOut.filter(Boolean).join(" and ")}` : "";
+  const fact = `newest ${column} ${age}${aside}; ${formatDuration(maxDelay)} allowed`;
   if (delay <= maxDelay) return result({ state: "passing", message: `The ${fact}`, ...figures });
-  if (backfill) return result({ state: "passing", message: `This is a backfill: the ${fact}`, ...figures });
-  const stale = delay > 2 * maxDelay;
-  const message = `The data is ${stale ? "stale" : "delayed"}: the ${fact}`;
+  // A snapshot in which one row has changed looks the same as old data with a stray, so that only warns.
+  const stale = delay > 2 * maxDelay && !restsOnStray;
+  const message = `The data ${restsOnStray ? "may be stale" : `is ${stale ? "stale" : "delayed"}`}: the ${fact}`;
   return result({ state: "breaking", severity: stale ? "HIGH" : "MEDIUM", message, ...figures });
 }

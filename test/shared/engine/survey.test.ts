@@ -167,7 +167,7 @@ describe("dates", () => {
     ["Europe/Berlin", ["2027-07-04"], "2027-07-04T21:59:59.999Z"],
     ["America/New_York", ["2027-01-04 10:00:00", "never"], "2027-01-04T15:00:00.000Z"],
     ["Asia/Tokyo", ["2027-01-04T10:00:00Z", "2027-01-04T18:00:00"], "2027-01-04T10:00:00.000Z"],
-    ["UTC", ["9999-12-31"], "9999-12-31T23:59:59.999Z"],
+    ["UTC", ["9999-12-31"], null],
     ["UTC", [null], null],
   ])("the newest value in %s of %j", async (timezone, values, newest) => {
     expect((await measure(columnFile(values), { timezone, freshness: { column: "x" } })).newest).toBe(newest);

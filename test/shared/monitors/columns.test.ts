@@ -314,12 +314,6 @@ describe("freshness", () => {
     expect(result.message).toBe("The data is stale: the newest ordered_at was over 24 h old on arrival; 24 h allowed");
     expect(result.observed).toBeUndefined();
   });
-
-  test("spares a backfill", () => {
-    const feed = freshFeed();
-    judge(feed, 1, START + DAY);
-    expect(judge(feed, 500, START)).toMatchObject({ state: "passing", message: expect.stringMatching(/backfill/) });
-  });
 });
 
 describe("small and seasonal feeds", () => {
