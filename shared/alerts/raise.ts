@@ -5,6 +5,7 @@ import { keys } from "../ledger/keys.ts";
 import { listed } from "../ledger/listing.ts";
 import { positionOf, type RunBody } from "../ledger/runs.ts";
 import type { RunState } from "../ledger/types.ts";
+import { withoutValues } from "../personal/without-values.ts";
 import { age, latest, now } from "../time.ts";
 import { actionRank, findings, severityRank } from "../verdict/decide.ts";
 import type { Action, Run, Severity } from "../verdict/types.ts";
@@ -48,7 +49,7 @@ export function raiseForRun(
   state: RunState,
   countedIn?: string,
 ): Promise<string> {
-  const [lead] = findings(run.results);
+  const [lead] = findings(run.results).map(withoutValues);
   return raise(alerting, {
     // A file that is checked again and still fails is the same file.
     id: run.run_id,

@@ -18,7 +18,7 @@ export const columnKeys = z.strictObject({
   max: bound.optional().describe("A number or an ISO 8601 date, included"),
   min_length: count.optional(),
   max_length: count.optional(),
-  pii: flagSchema.default(false).describe("Mask its values wherever they could surface"),
+  pii: flagSchema.optional().describe("Whether to mask its values; unless given, Weir masks those that look personal"),
   threshold: share.default(0).describe("The share of rows that may fail each of this column's rules"),
   severity: severitySchema.optional().describe("Of this column's rules; Fatal unless given"),
   description: z.string().optional(),

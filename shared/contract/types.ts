@@ -27,7 +27,8 @@ export interface DeclaredColumn {
   name: string;
   type?: ColumnType;
   required: boolean;
-  pii: boolean;
+  /** Absent where the contract leaves it to Weir to tell. */
+  pii?: boolean;
   /** A Java pattern, where this column's dates are not ISO 8601. */
   dateFormat?: string;
 }

@@ -1,7 +1,9 @@
 import { asText, ownTime } from "../checks/read.ts";
 import { fits, isNumeric, isTemporal, numberSpellings, PLAIN_NUMBERS } from "../checks/spellings.ts";
 import type { Context, Field } from "../checks/types.ts";
+import { isPersonalValue } from "../personal/detect.ts";
 import type { Cell, ColumnType } from "../verdict/types.ts";
+import type { MeasuredColumn } from "./types.ts";
 
 export const MASK = "***";
 const LONGEST_CELL = 200;
@@ -27,10 +29,14 @@ export function shownSql(field: Field, context: Context): string {
   return `substr(${text}, 1, ${LONGEST_CELL + 1})`;
 }
 
-export function toCell(field: Field, value: unknown, context: Context): Cell {
+/** Whether a stray personal value, in a column that is not masked as a whole, is masked by itself. */
+export const masksStrays = ({ profile }: { profile?: MeasuredColumn }): boolean =>
+  profile?.type === "string" && !profile.isExempt;
+
+export function toCell(field: Field & { profile?: MeasuredColumn }, value: unknown, context: Context): Cell {
   if (value === null || value === undefined) return null;
   const text = String(value);
-  if (field.pii) return MASK;
+  if (field.pii || (masksStrays(field) && isPersonalValue(text))) return MASK;
   if (field.storedAs && isTemporal(field.type)) return isoText(text, field.type, ownTime(field, context).utc);
   if (field.type === "boolean" && /^(true|false)$/i.test(text)) return text.toLowerCase() === "true";
   if (isNumeric(field.type) && field.numbers.decimal === "." && fits(text, NUMBER) && Number.isFinite(Number(text)))

@@ -1,10 +1,12 @@
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import { columnNames } from "../formats/names.ts";
-import { shownSql } from "./cells.ts";
+import { PERSONAL_TEXT } from "../personal/detect.ts";
+import { MASK, masksStrays, shownSql } from "./cells.ts";
 import type { MeasuredRelation } from "./measure-relation.ts";
 import type { Session } from "./session.ts";
 import { quoteName, quoteText } from "./sql.ts";
+import type { SurveyedField } from "./survey.ts";
 
 /** Writes each row that failed a breaking rule, as the file spelled it, with its number and those rules' ids. */
 export async function writeFailedRows(
@@ -25,11 +27,17 @@ export async function writeFailedRows(
   // Flags can spill to disk while they are grouped, and lists cannot.
   const flags = broken.map((_, index) => `bool_or(rule = ${index})`).join(", ");
   const ids = broken.map(({ result }) => quoteText(result.id)).join(", ");
-  const values = [
-    "weir_row",
-    `list_where([${ids}], flags)`,
-    ...fields.map((field) => (field.pii ? shownSql(field, bench) : field.sql)),
-  ];
+  // These rows lie beside the whole file, so only what the contract asks for is masked, and no guess.
+  const isMarked = ({ profile }: SurveyedField): boolean =>
+    profile.masked === "declared" || profile.masked === "displaced";
+  const hasPii = fields.some(isMarked);
+  function written(field: SurveyedField): string {
+    if (isMarked(field)) return shownSql(field, bench);
+    if (!hasPii || field.storedAs || !masksStrays(field)) return field.sql;
+    const isStray = `regexp_matches(trim(${field.sql}), ${quoteText(PERSONAL_TEXT.source)})`;
+    return `case when ${isStray} then '${MASK}' else ${field.sql} end`;
+  }
+  const values = ["weir_row", `list_where([${ids}], flags)`, ...fields.map(written)];
   const names = columnNames(["weir_row", "weir_failed_rules", ...fields.map(({ name }) => name)]);
   const select = values.map((value, index) => `${value} as ${quoteName(names[index] ?? "")}`).join(", ");
   const failures = `(select weir_row, [${flags}] as flags from failures group by weir_row)`;

@@ -2,15 +2,16 @@ import { PLAIN_NUMBERS } from "../checks/spellings.ts";
 import type { Field } from "../checks/types.ts";
 import type { Contract } from "../contract/types.ts";
 import type { RelationColumn } from "../formats/types.ts";
+import { type Privacy, privacyByName } from "../personal/masking.ts";
 import type { Clues } from "./infer.ts";
-import { coveredBy, finder } from "./names.ts";
+import { finder } from "./names.ts";
 
 /** What the file's schema, the contract and history say of each column, before any value is read. */
 export function declaredFields(
   columns: RelationColumn[],
   { format, columns: declarations, rules }: Pick<Contract, "format" | "columns" | "rules">,
   knownDateFormats: Record<string, string> = {},
-): { field: Field; clues: Clues }[] {
+): { field: Field; clues: Clues; privacy: Privacy }[] {
   const find = finder(columns);
   const byColumn = <T>(entries: (readonly [name: string, value: T])[]): Map<RelationColumn, T> =>
     new Map(entries.flatMap(([name, value]) => find.all(name).map((column) => [column, value] as const)));
@@ -19,14 +20,16 @@ export function declaredFields(
   const known = byColumn(Object.entries(knownDateFormats));
   const dateRules = rules.filter((rule) => rule.check === "date_format");
   const checked = byColumn(dateRules.flatMap((rule) => rule.columns.map((name) => [name, String(rule.argument)])));
-  const isPii = coveredBy(declarations.filter(({ pii }) => pii).map(({ name }) => name));
-  const numbers = { decimal: format.decimal ?? ".", thousands: format.thousands };
+  const privacyOf = privacyByName(columns, declarations);
+  const numbers = { decimal: format.decimal ?? ".", thousands: format.thousands, negative: format.negative };
 
   return columns.map((column) => {
     const isText = column.type === "text" || column.type === "string";
     const ownPattern = declared.get(column)?.dateFormat;
     const statedPatterns = [checked.get(column), format.date_format].filter((pattern) => pattern !== undefined);
+    const privacy = privacyOf(column.name);
     return {
+      privacy,
       field: {
         name: column.name,
         sql: column.sql,
@@ -36,7 +39,9 @@ export function declaredFields(
         numbers: isText && column.holds !== "numbers" ? numbers : PLAIN_NUMBERS,
         datePattern: ownPattern ?? statedPatterns[0],
         declared: declared.get(column)?.type,
-        pii: isPii(column.name),
+        writtenAs: column.writtenAs,
+        shape: column.shape,
+        pii: privacy.reason !== undefined,
       },
       clues: {
         ownPattern,

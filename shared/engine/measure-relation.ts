@@ -2,6 +2,7 @@ import { ambiguousDates } from "../checks/read.ts";
 import type { Contract } from "../contract/types.ts";
 import { columnSql } from "../formats/sql.ts";
 import type { Relation } from "../formats/types.ts";
+import { safeNames } from "../personal/names.ts";
 import { fileFailure } from "../verdict/decide.ts";
 import type { Result } from "../verdict/types.ts";
 import type { Companions } from "./companions.ts";
@@ -61,11 +62,40 @@ export async function measureRelation(
 /** The first half of `measureRelation`: types and profile. */
 export async function surveyRelation(
   engine: Engine,
-  { table, columns }: Measurable,
+  { table, columns, layout }: Measurable,
   { contract, arrivedAt, knownDateFormats }: Omit<RelationRequest, "companions">,
 ): Promise<Surveyed> {
   const bench = { engine, dialect: engine.dialect, table, timezone: contract.timezone, arrivedAt };
-  return { bench, ...(await survey(declaredFields(columns, contract, knownDateFormats), bench)) };
+  const { rowCount, fields } = await survey(declaredFields(columns, contract, knownDateFormats), bench);
+  const names = safeNames(
+    fields.map(({ profile }) => profile),
+    rowCount,
+    contract,
+    layout,
+  );
+  return { bench, rowCount, fields: fields.map((field, index) => renamed(field, names[index] ?? field.name)) };
+}
+
+const renamed = (field: SurveyedField, name: string): SurveyedField =>
+  name === field.name ? field : { ...field, name, writtenAs: undefined, profile: { ...field.profile, name } };
+
+/** What the reader reported, less the names that `safeNames` replaced. */
+function asRenamed(
+  { columns, layout, findings = [] }: Measurable,
+  fields: SurveyedField[],
+): Pick<Measurement, "layout" | "results"> {
+  const changes = fields.flatMap(({ name }, index) => {
+    const from = columns[index]?.name ?? name;
+    return from === name ? [] : { index, from, name };
+  });
+  if (changes.length === 0) return { layout, results: findings };
+  const reword = (text: string): string =>
+    changes.reduce((rest, { from, name }) => (from.length > 2 ? rest.replaceAll(from, name) : rest), text);
+  const byIndex = new Map(changes.map(({ index, name }) => [index, name]));
+  return {
+    layout: layout && { ...layout, header: layout.header?.map((cell, index) => byIndex.get(index) ?? cell) },
+    results: findings.map((finding) => ({ ...finding, message: reword(finding.message) })),
+  };
 }
 
 /** JSON with no records names no columns, so it lacks none: rules see each one that they name as empty. */
@@ -87,15 +117,12 @@ export async function measureSurveyed(
     hasRules(contract) ? import("./rules.ts").then(({ evaluateRules }) => evaluateRules(around)) : [],
     freshness && !freshness.ambiguous ? measureNewest(freshness, bench) : undefined,
   ]);
+  const read = asRenamed(relation, fields);
   const measurement = {
     rowCount,
     columns: fields.map(({ profile }) => profile),
-    layout: relation.layout,
-    results: [
-      ...(relation.findings ?? []),
-      ...ambiguities(fields, freshness),
-      ...evaluations.map(({ result }) => result),
-    ],
+    layout: read.layout,
+    results: [...read.results, ...ambiguities(fields, freshness), ...evaluations.map(({ result }) => result)],
     ...newest,
   };
   return { measurement, fields, evaluations, bench };

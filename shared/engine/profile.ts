@@ -48,7 +48,7 @@ function statistics(
   context: Context,
 ): Pick<MeasuredColumn, "min" | "max" | "mean" | "stddev"> {
   const none = { min: null, max: null, mean: null, stddev: null };
-  if (field.pii || field.ambiguous || row.min === null || row.min === undefined) return none;
+  if (field.ambiguous || row.min === null || row.min === undefined) return none;
   if (isTemporal(field.type)) {
     const { utc } = ownTime(field, context);
     return { ...none, min: isoText(row.min, field.type, utc), max: isoText(row.max, field.type, utc) };
@@ -74,7 +74,6 @@ export function toProfile(request: ProfileRequest, row: Row, rowCount: number, c
     empty: toCount(row.empty),
     distinct: Math.min(filled, toCount(row.distinct)),
     ...statistics(request, row, context),
-    ...(field.pii && { pii: true }),
     inferred: !field.typedByFile,
     ...(isSpelledDate && { dateFormat: field.spelling?.pattern ?? "iso" }),
     ...(isSpelledDate && field.ambiguous && { ambiguous: true }),

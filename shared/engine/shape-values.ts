@@ -52,6 +52,7 @@ export interface ColumnShape {
 
 export const VALUE_HASH_LENGTH = 4;
 const FREQUENT_VALUES = 4;
+const BLENDED_VALUES = 10;
 
 interface Sketching {
   sketchSize: number;
@@ -68,7 +69,7 @@ export function describeValues(
   if (column.type === "string") return describeText(texts, sketching);
   if (column.type === "boolean") return describeBooleans(texts);
   const numbers = texts.map(Number).filter(Number.isFinite);
-  return numbers.length > 0 ? describeNumbers(numbers, column.pii === true) : null;
+  return numbers.length > 0 ? describeNumbers(numbers, column.masked) : null;
 }
 
 function describeBooleans(texts: string[]): ColumnShape {
@@ -78,15 +79,22 @@ function describeBooleans(texts: string[]): ColumnShape {
   return { values: texts.length, shares };
 }
 
-function describeNumbers(numbers: number[], pii: boolean): ColumnShape {
+function describeNumbers(numbers: number[], masked: MeasuredColumn["masked"]): ColumnShape {
   const counts = countValues(numbers);
   const shares: ColumnShape["shares"] = { common: Math.max(...counts.values()) / numbers.length };
   for (const [trait, has] of Object.entries(NUMBER_TRAITS))
     shares[trait as Trait] = total(counts, has) / numbers.length;
   const sized = total(counts, (value) => value !== 0);
   const logs = total(counts, (value) => (value === 0 ? 0 : Math.log(Math.abs(value))));
-  // The average of a few personal values would give them away.
-  return { values: numbers.length, shares, magnitude: sized > 0 && !pii ? Math.exp(logs / sized) : undefined };
+  const magnitude = sized > 0 ? Math.exp(logs / sized) : undefined;
+  if (!masked) return { values: numbers.length, shares, magnitude };
+  // Two digits of the average of many different values give none of them away, and still show a change of unit.
+  const isBlended = masked !== "declared" && counts.size >= BLENDED_VALUES && (shares.common ?? 1) <= 0.5;
+  return {
+    values: numbers.length,
+    shares,
+    magnitude: isBlended && magnitude ? Number(magnitude.toPrecision(2)) : undefined,
+  };
 }
 
 function describeText(texts: string[], sketching: Sketching): ColumnShape {

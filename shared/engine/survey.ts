@@ -4,6 +4,7 @@
  */
 import { asText, readSpelled } from "../checks/read.ts";
 import type { Field, Spelling } from "../checks/types.ts";
+import { maskProfiles, type Privacy } from "../personal/masking.ts";
 import { chunks, groupBy, type Row, type Source, shareScan, sumOf, toCount, type Workbench } from "./engine.ts";
 import { type Clues, type Guess, guessSpelling, likeliestSpelling } from "./infer.ts";
 import { numberAdvice } from "./number-advice.ts";
@@ -28,6 +29,7 @@ export interface SurveyedField extends Field {
 interface Subject {
   field: Field;
   clues: Clues;
+  privacy?: Privacy;
   examples: string[];
   /** The regular expressions of spellings that some value does not fit. */
   refuted: Set<string>;
@@ -122,7 +124,7 @@ function conclude(tried: Attempt, row: Row, rowCount: number, bench: Workbench):
 }
 
 export async function survey(
-  columns: Pick<Subject, "field" | "clues">[],
+  columns: Pick<Subject, "field" | "clues" | "privacy">[],
   bench: Workbench,
 ): Promise<{ rowCount: number; fields: SurveyedField[] }> {
   const fields = columns.map(({ field }) => field);
@@ -152,5 +154,20 @@ export async function survey(
       if (tried.spelling) tried.subject.refuted.add(tried.spelling.regex);
     }
   }
-  return { rowCount, fields: subjects.flatMap((subject) => surveyed.get(subject) ?? []) };
+  return { rowCount, fields: maskFields(subjects, surveyed, bench) };
+}
+
+function maskFields(subjects: Subject[], surveyed: Map<Subject, SurveyedField>, bench: Workbench): SurveyedField[] {
+  const sighted = subjects.flatMap((subject) => {
+    const field = surveyed.get(subject);
+    if (!field) return [];
+    const { privacy = {}, examples } = subject;
+    const reason = privacy.reason ?? (field.pii ? "declared" : undefined);
+    return { field, profile: field.profile, privacy: { ...privacy, reason }, examples };
+  });
+  const profiles = maskProfiles(sighted, bench.arrivedAt);
+  return sighted.map(({ field }, index) => {
+    const profile = profiles[index] ?? field.profile;
+    return { ...field, profile, pii: profile.pii === true };
+  });
 }

@@ -1,5 +1,6 @@
 import type { Contract } from "../contract/types.ts";
 import type { DataFile, Layout } from "../formats/types.ts";
+import type { MaskReason } from "../personal/masking.ts";
 import type { ObjectStore } from "../storage/types.ts";
 import type { ColumnProfile, Result } from "../verdict/types.ts";
 import type { Shape } from "./shape.ts";
@@ -33,6 +34,12 @@ export interface MeasuredColumn extends ColumnProfile {
   dateFormat?: string;
   /** Day and month could be either way round, so `dateFormat` is only one reading. */
   ambiguous?: true;
+  /** Why it is `pii`. */
+  masked?: MaskReason;
+  /** The contract says `pii: false`. */
+  isExempt?: true;
+  /** Stands in for the extremes of masked whole numbers: their lengths as text, and whether few between are missing. */
+  outline?: { widths: number[]; isDense: boolean };
 }
 
 export interface Measurement {

@@ -1,10 +1,14 @@
 import { oneLine, paragraphs } from "../alerts/text.ts";
 import { type DatasetRecord, describeDataset } from "../ledger/datasets.ts";
 import { collect } from "../ledger/documents.ts";
+import { keys } from "../ledger/keys.ts";
 import { type Selection, walk } from "../ledger/listing.ts";
+import type { RunBody } from "../ledger/runs.ts";
 import type { RunSummary } from "../ledger/types.ts";
 import { counted } from "../monitors/wording.ts";
+import { withoutValues } from "../personal/without-values.ts";
 import { DAY, now, shift } from "../time.ts";
+import { findings } from "../verdict/decide.ts";
 import type { Gate } from "./types.ts";
 
 const LINES_PER_SECTION = 15;
@@ -18,6 +22,12 @@ function section(title: string, lines: string[]): string[] {
     ...lines.slice(0, LINES_PER_SECTION).map((line) => `- ${oneLine(line, 300)}`),
     ...(more > 0 ? [`- and ${more} more`] : []),
   ];
+}
+
+/** Taken from the verdicts, since the headline in an older summary may quote an extreme. */
+async function headlinesOf({ ledger }: Gate, runs: RunSummary[]): Promise<Map<string, string | undefined>> {
+  const bodies = await ledger.getMany<RunBody>(runs.map(({ run_id }) => keys.run(run_id, "BODY")));
+  return new Map(bodies.map(({ doc: { run } }) => [run.run_id, findings(run.results).map(withoutValues)[0]?.message]));
 }
 
 /** The morning's summary of what needs attention. With nothing to say, it sends nothing and returns false. */
@@ -40,7 +50,11 @@ export async function sendBriefing(gate: Gate): Promise<boolean> {
 
   const datasetLine = ({ dataset, last_run }: (typeof datasets)[number]): string =>
     `${dataset}: last file ${last_run.arrived_at.slice(0, 16).replace("T", " ")} UTC`;
-  const runLine = ({ file, run_id, headline }: RunSummary): string => `${file} (${run_id}): ${headline}`;
+  const headlines = await headlinesOf(
+    gate,
+    [held, observed].flatMap((list) => list.slice(0, LINES_PER_SECTION)),
+  );
+  const runLine = ({ file, run_id }: RunSummary): string => `${file} (${run_id}): ${headlines.get(run_id) ?? ""}`;
   const text = paragraphs(
     [`Stage: ${settings.stage}`],
     section("Held files", held.map(runLine)),

@@ -4,6 +4,7 @@ import type { Inspection, MeasuredColumn, Measurement, MeasureRequest } from "..
 import type { HistorySource, Recollection } from "../monitors/history.ts";
 import { historyWindow, knownDateFormats, runMonitors } from "../monitors/run.ts";
 import type { Observation } from "../monitors/types.ts";
+import { maskRemembered } from "../personal/remembered.ts";
 import { now } from "../time.ts";
 import { decide, fileFailure, worstFirst } from "../verdict/decide.ts";
 import { applyOverrides, type SuppressionPeriod } from "../verdict/overrides.ts";
@@ -109,7 +110,8 @@ const UNCLAIMED = fileFailure(
   "No contract claims this file, and the stage holds such files. Give it a contract, then recheck it",
 );
 
-function conclude(subject: Subject, measurement: Measurement, history: Recollection, durationMs: number): Judgement {
+function conclude(subject: Subject, measured: Measurement, history: Recollection, durationMs: number): Judgement {
+  const measurement = maskRemembered(measured, history);
   const { dataset, contract } = subject.placement;
   const place = placeOf(subject);
   const { at, arrivedAt } = place;

@@ -1,4 +1,5 @@
 import type { Observation } from "../monitors/types.ts";
+import { withoutValues } from "../personal/without-values.ts";
 import { countChecks, findings, percent, tally } from "../verdict/decide.ts";
 import { applyOverrides, type SuppressionPeriod } from "../verdict/overrides.ts";
 import type { Result, Run } from "../verdict/types.ts";
@@ -74,7 +75,7 @@ export function rescored(run: Run, reviews: Review[], suppressions: SuppressionP
 
 export function summarize(run: Run, state: RunState, alertId?: string): RunSummary {
   const { columns: _, results, ...facts } = run;
-  const found = findings(results);
+  const found = findings(results).map(withoutValues);
   const dimensions = [...new Set(results.map(({ dimension }) => dimension))]
     .map((name) => [name, tally(results.filter(({ dimension }) => dimension === name))] as const)
     .filter(([, { total }]) => total > 0);

@@ -1,6 +1,7 @@
 import { median } from "simple-statistics";
 import { isTemporal } from "../checks/spellings.ts";
 import type { MeasuredColumn } from "../engine/types.ts";
+import { outlineOf } from "../personal/masking.ts";
 import { columnGauge, filledRows, isAboutBlanks, isAboutCase } from "./column-gauge.ts";
 import { judgeDateEdge } from "./date-edges.ts";
 import type { Context, Finding } from "./finding.ts";
@@ -20,7 +21,7 @@ const COLD_RUNS = 7;
 export function judgeMetrics(
   lineage: Lineage,
   context: Context,
-): { findings: Finding[]; kept: Pick<LearnedColumn, "metrics" | "values" | "reach"> } {
+): { findings: Finding[]; kept: Pick<LearnedColumn, "metrics" | "values" | "reach" | "personal"> } {
   const { column, sources } = lineage;
   const { rowCount } = context;
   const sparse = (lineage.shape?.values ?? 0) < Math.min(FEW_VALUES, rowCount / 2);
@@ -59,7 +60,8 @@ export function judgeMetrics(
     return observed;
   });
   metrics.length = metrics.findLastIndex((value) => value !== null) + 1;
-  return { findings, kept: { metrics, ...keepSketch(lineage.shape?.sketch) } };
+  const personal = column.masked === "values" || undefined;
+  return { findings, kept: { metrics, personal, ...keepSketch(lineage.shape?.sketch) } };
 }
 
 /** A label's number may start again, but does not grow by as much as would block another column. */
@@ -94,7 +96,6 @@ function isMostlyZero({ shape }: Lineage): boolean {
 }
 
 /** Whole numbers that follow one another number the rows, and their size means nothing. */
-function isCounter({ type, min, max, distinct }: MeasuredColumn, rowCount: number): boolean {
-  const dense = min !== null && Number(max) - Number(min) < 1.5 * distinct;
-  return type === "integer" && dense && distinct >= Math.max(FEW_VALUES, 0.85 * rowCount);
+function isCounter(column: MeasuredColumn, rowCount: number): boolean {
+  return outlineOf(column)?.isDense === true && column.distinct >= Math.max(FEW_VALUES, 0.85 * rowCount);
 }

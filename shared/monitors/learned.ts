@@ -25,6 +25,8 @@ export interface LearnedColumn extends Marked {
   /** Absent where every value was null. */
   type?: ColumnType;
   dateFormat?: string;
+  /** Its values looked personal, here or in earlier files. */
+  personal?: true;
   /** In the order of `METRICS`. */
   metrics: (number | null)[];
   /** Keyed hashes of a sketch of its text values, run together. */

@@ -1,5 +1,6 @@
 import type { DeclaredColumn } from "../contract/types.ts";
 import type { MeasuredColumn } from "../engine/types.ts";
+import { outlineOf } from "../personal/masking.ts";
 import type { ColumnType } from "../verdict/types.ts";
 import { type Context, type Details, type Finding, finding, stillLearning } from "./finding.ts";
 import type { LearnedColumn } from "./learned.ts";
@@ -56,12 +57,13 @@ export function judgeType(
 
 /** The width that a column of digit codes has always had, where its whole numbers now have another. */
 function lostWidth({ column, sources }: Pick<Lineage, "column" | "sources">): number | undefined {
-  if (column.type !== "integer" || column.min === null || column.max === null) return undefined;
+  const outline = outlineOf(column);
+  if (!outline) return undefined;
   const texts = readingsOf(sources, "inferred_type", ({ holder }) => (holder.type === "string" ? holder : null));
   const widths = currentValues(texts).map((text) => (isAllDigits(text) ? recalled(text, "length") : undefined));
   const [width] = widths;
   if (widths.length < LEARNING_RUNS || !Number.isInteger(width) || new Set(widths).size > 1) return undefined;
-  return [column.min, column.max].some((edge) => String(edge).length !== width) ? width : undefined;
+  return outline.widths.some((edge) => edge !== width) ? width : undefined;
 }
 
 const isAllDigits = (text: LearnedColumn): boolean =>

@@ -1,7 +1,8 @@
 import type { Contract } from "../contract/types.ts";
 import type { Session } from "../engine/session.ts";
-import type { Measurement } from "../engine/types.ts";
+import type { MeasuredColumn, Measurement } from "../engine/types.ts";
 import { MONITOR_NAMES } from "../monitors/names.ts";
+import { mask } from "../personal/masking.ts";
 import { countRows, expectationResults } from "./count.ts";
 import { noteResults } from "./notes.ts";
 import { type Described, describe } from "./query.ts";
@@ -60,11 +61,16 @@ export async function measureTest(
 async function profile(test: StatsTest, described: Described, rows?: Measurement): Promise<Measurement> {
   const { rowCount, columns } = await measureStats(described, test);
   const profiles = new Map(columns.map(({ profile }) => [profile.name, profile]));
+  // The rows can show a column to be personal where its extremes alone do not.
+  function merged(column: MeasuredColumn): MeasuredColumn {
+    const profile = profiles.get(column.name) ?? column;
+    return column.masked ? mask(profile, column.masked) : profile;
+  }
   return {
     ...rows,
     rowCount,
     // The shape goes by the columns of `rows`, among which a struct's fields stand apart.
-    columns: rows?.columns.map((column) => profiles.get(column.name) ?? column) ?? [...profiles.values()],
+    columns: rows?.columns.map(merged) ?? [...profiles.values()],
     results: [...noteResults(test, rowCount, columns), ...(rows?.results ?? [])],
   };
 }

@@ -1,4 +1,5 @@
 import { MASK } from "../engine/cells.ts";
+import { isPersonalValue } from "../personal/detect.ts";
 import type { Cell, Result } from "../verdict/types.ts";
 import { countRows } from "./count.ts";
 import { compareKeys, type KeyedQuery, type MissingKeys } from "./keys.ts";
@@ -32,7 +33,11 @@ export async function reconcile(
   const sums: Result[] = [];
   for (const name of test.sums) {
     const [left, right] = await Promise.all([sum(first, name, FIRST), sum(second, name, SECOND)]);
-    sums.push({ ...compare(test, "sum", left, right, name), id: `sum:${name}`, column: name });
+    const compared = compare(test, "sum", left, right, name);
+    const passes = compared.state === "passing";
+    const masked = testResult(test, "sum", passes, `The sum of ${name} ${passes ? "agrees" : "differs"}`);
+    const isMasked = isPersonal(test, first.columns, findColumn(first, name, FIRST).name);
+    sums.push({ ...(isMasked ? masked : compared), id: `sum:${name}`, column: name });
   }
   const cause = keys.find((result) => result.state === "breaking");
   const explained = (result: Result): Result =>
@@ -76,9 +81,6 @@ function compare(test: ReconcileTest, type: string, first: Figure, second: Figur
   const passes = difference <= allowed + first.noise + second.noise;
   const subject = column === undefined ? "The row count" : `The sum of ${column}`;
   const gap = `${number(difference)} apart; ${number(allowed)} allowed`;
-  if (column !== undefined && isPersonal(test, column)) {
-    return testResult(test, type, passes, `${subject} ${passes ? "agrees" : "differs"}`);
-  }
   const message = `${subject} is ${number(expected)} in ${FIRST} and ${number(observed)} in the second (${gap})`;
   const bounds = { lower: expected - allowed, upper: expected + allowed };
   return { ...testResult(test, type, passes, message), observed, expected, ...bounds };
@@ -91,14 +93,15 @@ async function keyResults(test: ReconcileTest, first: Described, second: Describ
   });
   const [left, right] = [keyed(first, FIRST), keyed(second, SECOND)];
   const [missing, extra] = await compareKeys(left, right);
-  const forward = keyResult(test, "missing_keys", missing, left.keys, `of ${FIRST} are missing from the second`);
-  const backward = keyResult(test, "extra_keys", extra, right.keys, `of ${SECOND} are missing from the first`);
+  const forward = keyResult(test, "missing_keys", missing, left, `of ${FIRST} are missing from the second`);
+  const backward = keyResult(test, "extra_keys", extra, right, `of ${SECOND} are missing from the first`);
   return test.bothWays ? [forward, backward] : [forward];
 }
 
-function keyResult(test: ReconcileTest, type: string, side: MissingKeys, keys: SourceColumn[], what: string): Result {
+function keyResult(test: ReconcileTest, type: string, side: MissingKeys, query: KeyedQuery, what: string): Result {
+  const { described, keys } = query;
   const toCell = ({ name, type }: SourceColumn, text: string | null): Cell => {
-    if (isPersonal(test, name)) return MASK;
+    if (isPersonal(test, described.columns, name) || isPersonalValue(text ?? "")) return MASK;
     return type === "integer" && text !== null && Number.isSafeInteger(Number(text)) ? Number(text) : text;
   };
   const message = `${number(side.missing)} of ${number(side.total)} keys (${test.keys.join(", ")}) ${what}`;

@@ -1,7 +1,7 @@
 import { explain } from "../engine/errors.ts";
-import { coveredBy } from "../engine/names.ts";
+import { privacyByName } from "../personal/masking.ts";
 import type { Result } from "../verdict/types.ts";
-import type { Test } from "./types.ts";
+import type { SourceColumn, Test } from "./types.ts";
 
 export const number = (value: number): string => value.toLocaleString("en-US", { maximumFractionDigits: 6 });
 
@@ -26,8 +26,9 @@ export function errorResult(test: Test, reason: string): Result {
   return { ...result, state: "error", severity: mandatoryRule ? "CRITICAL" : test.severity };
 }
 
-export const isPersonal = (test: Test, column: string): boolean =>
-  coveredBy(test.contract.columns.filter(({ pii }) => pii).map(({ name }) => name))(column);
+/** By the contract, or by its name among the query's columns. */
+export const isPersonal = (test: Test, columns: SourceColumn[], name: string): boolean =>
+  privacyByName(columns, test.contract.columns)(name).reason !== undefined;
 
 /** DuckDB's errors are reworded, since they can quote a cell. Weir's own, the SDK's and the system's do not. */
 export const reasonOf = (error: unknown): string =>

@@ -2,9 +2,10 @@ import { isTemporal } from "../checks/spellings.ts";
 import { exactNumber, isoText } from "../engine/cells.ts";
 import { countWhere } from "../engine/engine.ts";
 import type { MeasuredColumn } from "../engine/types.ts";
+import { maskProfiles, privacyByName } from "../personal/masking.ts";
 import type { TextLengths } from "../results/rows.ts";
+import { now } from "../time.ts";
 import { aggregate, asText, type Described, isFloat, isZoned } from "./query.ts";
-import { isPersonal } from "./result.ts";
 import { type SourceColumn, type StatsTest, TestError } from "./types.ts";
 
 /** Keeps a statement under the Data API's 100 KB, Redshift's 1,600 columns and Trino's 150 stages. */
@@ -49,10 +50,16 @@ export async function measureStats(
     rowCount = Number(rows);
     for (const { column, figures } of batch) {
       const found = Object.fromEntries(Object.keys(figures).map((figure) => [figure, values.shift() ?? null]));
-      columns.push(toStats(column, rowCount, found, isPersonal(test, column.name)));
+      columns.push(toStats(column, rowCount, found));
     }
   }
-  return { rowCount, columns };
+  const privacyOf = privacyByName(described.columns, test.contract.columns);
+  const sighted = columns.map(({ profile }) => ({ profile, privacy: privacyOf(profile.name), examples: [] }));
+  const profiles = maskProfiles(sighted, now());
+  return {
+    rowCount,
+    columns: columns.map((stats, index) => ({ ...stats, profile: { ...stats.profile, ...profiles[index] } })),
+  };
 }
 
 function figuresOf(described: Described, column: SourceColumn): Partial<Record<Figure, string>> {
@@ -96,19 +103,14 @@ function figuresOf(described: Described, column: SourceColumn): Partial<Record<F
   }
 }
 
-function toStats(
-  column: SourceColumn,
-  rowCount: number,
-  found: Partial<Record<Figure, string | null>>,
-  pii: boolean,
-): ColumnStats {
+function toStats(column: SourceColumn, rowCount: number, found: Partial<Record<Figure, string | null>>): ColumnStats {
   const { name, type } = column;
   const count = (figure: Figure): number => Number(found[figure] ?? 0);
   const number = (figure: Figure): number | null =>
     Number.isFinite(Number(found[figure] ?? Number.NaN)) ? count(figure) : null;
   const extreme = (figure: Figure): number | string | null => {
     const text = found[figure] ?? null;
-    if (text === null || pii) return null;
+    if (text === null) return null;
     return isTemporal(type) ? isoText(text, type, isZoned(column)) : exactNumber(text, type);
   };
   return {
@@ -121,12 +123,11 @@ function toStats(
       distinct: count("distinct"),
       min: extreme("min"),
       max: extreme("max"),
-      mean: pii ? null : number("mean"),
-      stddev: pii ? null : number("stddev"),
+      mean: number("mean"),
+      stddev: number("stddev"),
       min_length: number("min_length"),
       max_length: number("max_length"),
       mean_length: number("mean_length"),
-      ...(pii && { pii }),
     },
     corrupted: count("corrupted"),
     ids: type === "integer" ? count("filled") : count("ids"),

@@ -66,7 +66,7 @@ export interface Result {
   state: ResultState;
   /** What it weighs when it breaks. */
   severity: Severity;
-  /** Goes into alerts and logs, so it may hold column names, counts and statistics but no cell's text. */
+  /** Holds no cell's text. It may state a statistic, so alerts and logs take it through `withoutValues`. */
   message: string;
 
   failed_rows?: number;

@@ -1,6 +1,6 @@
 import { sum } from "simple-statistics";
+import { looksLikeId, personalValues } from "../../personal/detect.ts";
 import type { WrittenColumn } from "../write.ts";
-import { looksLikeId, looksPersonal } from "./personal.ts";
 import type { Sighting } from "./survey.ts";
 
 /** With fewer values than this, what they have in common may be chance. */
@@ -52,7 +52,7 @@ export function proposeColumn(name: string, sightings: Sighting[], fileCount: nu
   const filled = sightings.filter((sighting) => sighting.nulls < sighting.rows);
   const total = sum(filled.map((sighting) => sighting.rows - sighting.nulls));
   const seen = filled.flatMap((sighting) => [...sighting.values.keys()]);
-  const pii = looksPersonal(name, seen);
+  const pii = sightings.some((sighting) => sighting.pii) || personalValues(name, seen);
   const { type, date_format } = commonType(filled);
   const isText = filled.length > 0 && filled.every((sighting) => sighting.type === "string");
   const isId = looksLikeId(name);

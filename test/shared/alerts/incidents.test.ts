@@ -31,6 +31,7 @@ test("the email says what broke and gives the commands; subscribers get JSON; ne
     "",
     `1. ${headline}`,
     "The file is held. It is not in the clean bucket.",
+    expect.stringMatching(/^Contract: orders\. \d+ checks ran, \d+ still learning\.$/),
     "",
     "Inspect:",
     `  weir show ${run_id} --stage qa`,

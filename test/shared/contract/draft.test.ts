@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { draftContract } from "../../../shared/contract/draft/draft.ts";
-import { looksPersonal } from "../../../shared/contract/draft/personal.ts";
 import { loadContract } from "../../../shared/contract/load.ts";
 import { toJsonContract, toYaml } from "../../../shared/contract/write.ts";
 import { checkFile } from "../../../shared/gate/check-file.ts";
+import { looksPersonal } from "../../../shared/personal/detect.ts";
 import { folderWith, writeFiles } from "../../cli/folders.ts";
 
 /** Drafts from the files, and checks that each passes the contract as printed. */
