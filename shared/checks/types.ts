@@ -149,6 +149,8 @@ export interface KeyCheck extends Entry<undefined> {
 export interface StatisticCheck<Argument extends Bounds = Bounds> extends Entry<Argument> {
   kind: "statistic";
   reads: "numbers" | "decimals" | "values";
+  /** What it is where there are no values, if it is anything. */
+  ofNoValues?: number;
   aggregate(values: string[], argument: Argument, context: Context): string;
   label(argument: Argument): string;
 }

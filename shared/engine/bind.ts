@@ -1,102 +1,107 @@
-/**
- * Gives a rule's own SQL the columns that it names. Spark casts implicitly and DuckDB does not, and a text column's
- * inferred type can change with the day's values; so a column has a second reading, tried if the first one fails.
- */
-import { ambiguousDates, asNumber, asText, asType, isOfType, ownTime } from "../checks/read.ts";
-import { isNumeric, isTemporal } from "../checks/spellings.ts";
+/** Gives a rule's own SQL the columns that it names, each read as that place in the expression needs it. */
 import { type Context, Unevaluable } from "../checks/types.ts";
+import { all, any } from "./conditions.ts";
+import { type Reading, readingsOf } from "./readings.ts";
 import { quoteName } from "./sql.ts";
-import { joinTokens, type Token, tokenize } from "./sql-tokens.ts";
-import { withStructs } from "./structs.ts";
+import { joinTokens, splitAt, type Token, tokenize, withinBrackets } from "./sql-tokens.ts";
+import type { SqlTree } from "./sql-tree.ts";
+import { usesIn } from "./sql-uses.ts";
+import { byPresence } from "./structs.ts";
 import type { SurveyedField } from "./survey.ts";
 import type { Surroundings } from "./tasks.ts";
+
+export { typedValue } from "./readings.ts";
 
 export interface Binding {
   field: SurveyedField;
   /** Quoted. */
   alias: string;
-  /** The likelier one first. `unreadable` is true of a value that the reading loses. */
-  readings: { sql: string; unreadable?: string }[];
-  /** Named by the rule's condition, and not only by its filter. */
-  inCondition?: boolean;
+  /** A second one is tried if the SQL fails with the first. */
+  readings: Reading[];
 }
 
-/** A column as its type, which is how SQL written by users sees it. */
-export function typedValue(field: SurveyedField, context: Context): string {
-  return field.storedAs || field.ambiguous ? field.sql : asType(field, field.type, context);
+/** A condition, taken apart at `and` and `or`, since a value that one part cannot read may not matter to the whole. */
+export type Clause =
+  | { operator: "and" | "or"; parts: Clause[] }
+  | { sql: string; aliases: string[] /** Conditions that hold where a `try_cast` gave up. */; failedTries: string[] };
+
+export interface BoundSql {
+  clause: Clause;
+  bindings: Binding[];
 }
 
-function readingsOf(field: SurveyedField, isOrdered: boolean, context: Context): Binding["readings"] {
-  const { type, declared, spelling, profile } = field;
-  const text = { sql: asText(field, context) };
-  if (!field.storedAs && profile.distinct === 0) return [{ sql: "null" }, text];
-  if (field.ambiguous && (isOrdered || declared)) throw new Unevaluable(ambiguousDates(field));
-  if (field.ambiguous) return [text];
-  if (field.hasNonFinite || field.storedAs === "FLOAT") {
-    // SQL takes NaN for the greatest number.
-    const finite = asNumber(field, context);
-    return [
-      { sql: `coalesce(${finite}, ${field.sql})`, unreadable: `(${field.sql} is not null and ${finite} is null)` },
-      text,
-    ];
+/** DuckDB parses these as columns. */
+const CLOCK_WORDS = /^(current_(date|time|timestamp)|localtime(stamp)?)$/i;
+
+/** These give null for a value that they cannot read, and a condition that is null would pass. */
+function failedTries(tokens: Token[], aliases: string[], { dialect }: Context): string[] {
+  const sqlOf = (some: Token[]): string => dialect.userSql(joinTokens(some));
+  return tokens.flatMap((token, index) => {
+    if (!/^(try|try_cast|try_strptime)$/i.test(token.text)) return [];
+    const { inner, rest } = withinBrackets(tokens.slice(index + 1));
+    const named = aliases.filter((alias) => inner.some(({ text }) => text === alias));
+    // In `try_cast(x as date) is null`, giving up is what the rule asks about.
+    if (named.length === 0 || /^\s*is\b/i.test(joinTokens(rest))) return [];
+    const inputs = /^try$/i.test(token.text) ? named : [sqlOf(splitAt(inner, /^(as|,)$/i)[0] ?? [])];
+    const call = sqlOf([token, { text: "(" }, ...inner, { text: ")" }]);
+    return all([...inputs.map((input) => `(${input}) is not null`), `${call} is null`]);
+  });
+}
+
+function toClause(tokens: Token[], bound: Set<string>, context: Context): Clause {
+  for (const operator of ["or", "and"] as const) {
+    const parts = splitAt(tokens, new RegExp(`^${operator}$`, "i"));
+    if (parts.length > 1) return { operator, parts: parts.map((part) => toClause(part, bound, context)) };
   }
-  if (type !== "string") return [{ sql: typedValue(field, context) }, text];
-
-  const wanted = declared ?? spelling?.type ?? "string";
-  if (wanted === "string") return [text];
-  const value = isTemporal(wanted) ? ownTime(field, context).sql : asNumber(field, context);
-  const lost =
-    isTemporal(wanted) || isNumeric(wanted) ? `${value} is null` : `not (${isOfType(field, wanted, context)})`;
-  const typed = {
-    sql: asType(field, isNumeric(wanted) ? "number" : wanted, context),
-    unreadable: `(${field.sql} is not null and ${lost})`,
-  };
-  return declared || isOrdered ? [typed, text] : [text, typed];
+  const { inner, rest } = withinBrackets(tokens);
+  if (inner.length > 0 && !joinTokens(rest).trim()) return toClause(inner, bound, context);
+  const aliases = [...bound].filter((alias) => tokens.some(({ text }) => text === alias));
+  const sql = `(${context.dialect.userSql(joinTokens(tokens))})`;
+  return { sql, aliases, failedTries: failedTries(tokens, aliases, context) };
 }
 
-const ORDERING = /^([<>]=?|between)$/i;
-/** These bind with no such column in the file: to Weir's columns, to a table's whole row, or to the database's user. */
-const INTERNAL_NAME = /^(c\d+v?|rowid|weir_\w+|data|named|filtered|numbered|(session_|current_)?user|current_role)$/i;
-
-/** Whether an identifier stands where a column can, and not a function, a type or the start of a literal. */
-function isColumnPosition(before: Token | undefined, after: Token | undefined): boolean {
-  return !/^(as|::)$/i.test(before?.text ?? "") && !/^[(']/.test(after?.text ?? "");
-}
-
-/**
- * A bare word may be a keyword, such as `day` in `interval 1 day`, so it stays as it is and the column is offered
- * under that name. Any other way to name a column is replaced.
- */
-export function bindSql(expression: string, context: Surroundings): { sql: string; bindings: Binding[] } {
-  const { find } = context;
+/** `tree` is the parse of `expression`. `label` keeps a filter's aliases apart from a condition's. */
+export function bindSql(expression: string, tree: SqlTree, label: string, around: Surroundings): BoundSql {
   const tokens = tokenize(expression);
-  const solid = tokens.filter((token) => token.text.trim());
-  const named = new Map<string, { field: SurveyedField; isOrdered: boolean }>();
-  for (const [index, token] of solid.entries()) {
-    const [before, after] = [solid[index - 1], solid[index + 1]];
-    if (!token.path || !isColumnPosition(before, after)) continue;
-    const name = token.path.join(".");
-    const field = (/^is$/i.test(after?.text ?? "") ? withStructs(context) : find).one(name);
-    if (!field && INTERNAL_NAME.test(name)) throw new Unevaluable(`there is no column ${name}`);
-    if (!field && token.text.startsWith('"') && token.path.length === 1 && before?.text !== ".") {
-      throw new Unevaluable(`there is no column ${name}; text goes in single quotes`);
-    }
-    if (!field) continue;
-    const word = name.toLowerCase();
-    const stays = /^\w+$/.test(token.text) && !INTERNAL_NAME.test(name) && find.one(word) === field;
-    const alias = quoteName(stays ? word : `${field.sql} named`);
-    if (!stays) token.text = alias;
-    const isOrdered = [before, after].some((neighbour) => ORDERING.test(neighbour?.text ?? ""));
-    named.set(alias, { field, isOrdered: isOrdered || !!named.get(alias)?.isOrdered });
+  const uses = usesIn(tree, (name, asksPresence) => {
+    const field = (asksPresence ? byPresence(around) : around.find).one(name);
+    if (field || CLOCK_WORDS.test(name)) return field;
+    const isQuoted = tokens.some(({ text }) => text === quoteName(name));
+    throw new Unevaluable(`there is no column ${name}${isQuoted ? "; text goes in single quotes" : ""}`);
+  });
+
+  const bindings = new Map<string, Binding>();
+  let offset = 0;
+  const renamed = tokens.map((token): Token => {
+    const { field, use } = uses.get(offset) ?? {};
+    offset += Buffer.byteLength(token.text);
+    if (!field || !use) return token;
+    const readings = readingsOf(field, use, around);
+    const key = JSON.stringify([field.name, readings]);
+    const binding = bindings.get(key) ?? { field, readings, alias: quoteName(`${label} ${bindings.size}`) };
+    bindings.set(key, binding);
+    return { text: binding.alias };
+  });
+  const aliases = new Set([...bindings.values()].map(({ alias }) => alias));
+  return { clause: toClause(renamed, aliases, around), bindings: [...bindings.values()] };
+}
+
+/** The reading that each alias takes. */
+export type Chosen = Map<string, Reading>;
+
+/** Where some part of the clause meets a value that it cannot read. */
+export function unreadableIn(clause: Clause, chosen: Chosen): string {
+  if ("parts" in clause) return any([...new Set(clause.parts.map((part) => unreadableIn(part, chosen)))]);
+  return any([...clause.aliases.flatMap((alias) => chosen.get(alias)?.unreadable?.sql ?? []), ...clause.failedTries]);
+}
+
+/** The clause as SQL, in which a part that cannot read its values counts as `assumed`. */
+export function clauseSql(clause: Clause, chosen: Chosen, assumed: boolean): string {
+  if ("parts" in clause) {
+    return `(${clause.parts.map((part) => clauseSql(part, chosen, assumed)).join(` ${clause.operator} `)})`;
   }
-  return {
-    sql: `(${context.dialect.userSql(joinTokens(tokens))})`,
-    bindings: [...named].map(([alias, { field, isOrdered }]) => ({
-      field,
-      alias,
-      readings: readingsOf(field, isOrdered, context),
-    })),
-  };
+  const unreadable = unreadableIn(clause, chosen);
+  return unreadable === "false" ? clause.sql : `(case when ${unreadable} then ${assumed} else ${clause.sql} end)`;
 }
 
 const MOST_ATTEMPTS = 16;

@@ -26,8 +26,8 @@ export type Companions = Map<string, Loaded>;
 /** A rule's own `format`, else how the contract spells values. The layout of its rows is each file's own. */
 function referenceFormat(id: string | undefined, { rules, format }: Contract): FormatOptions {
   const stated = rules.flatMap((rule) => (companionId(rule) === id && (rule.argument as Reference).format) || []);
-  const { encoding, decimal, thousands, date_format } = format;
-  return stated[0] ?? { encoding, decimal, thousands, date_format };
+  const { encoding, decimal, thousands, negative, date_format } = format;
+  return stated[0] ?? { encoding, decimal, thousands, negative, date_format };
 }
 
 async function readReference(

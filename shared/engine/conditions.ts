@@ -11,7 +11,8 @@ export function any(conditions: string[]): string {
   return possible.length > 1 ? `(${possible.join(" or ")})` : (possible[0] ?? "false");
 }
 
-function all(conditions: string[]): string {
+export function all(conditions: string[]): string {
+  if (conditions.includes("false")) return "false";
   const open = conditions.filter((condition) => condition !== "true");
   return open.length > 1 ? `(${open.join(" and ")})` : (open[0] ?? "true");
 }

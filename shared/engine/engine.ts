@@ -1,4 +1,5 @@
 import type { Context, Dialect } from "../checks/types.ts";
+import type { SqlTree } from "./sql-tree.ts";
 
 export type Row = Record<string, unknown>;
 
@@ -14,9 +15,11 @@ export interface Engine {
   keep?(sql: string): Promise<string>;
   /** These columns of at least all rows that meet `condition` and repeat their keys. Undefined if they are many. */
   findSuspects?(table: string, keys: string[], condition: string, columns: string[]): Promise<Suspects | undefined>;
-  /** Why a rule's own SQL may not run, if it may not. */
-  vet(expression: string): Promise<string | undefined>;
+  vet(expression: string): Promise<Vetted>;
 }
+
+/** A rule's own SQL as it parses, or why it may not run. */
+export type Vetted = { tree: SqlTree } | { problem: string };
 
 export interface Suspects {
   table: string;

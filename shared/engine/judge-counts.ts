@@ -1,11 +1,11 @@
 /** Turns a rule's counts into a state and a sentence. Nothing here runs a query. */
 import { companionId } from "../checks/companions.ts";
-import type { Bounds, Control } from "../checks/types.ts";
-import { allowed, figure, percentage, some } from "../checks/wording.ts";
-import type { ColumnType, Result } from "../verdict/types.ts";
-import { type Row, toCount, toStatistic } from "./engine.ts";
+import { describeBounds, isWithin, type StatisticBounds } from "../checks/statistic-bounds.ts";
+import type { Control, StatisticCheck } from "../checks/types.ts";
+import { figure, percentage, some } from "../checks/wording.ts";
+import type { Result } from "../verdict/types.ts";
+import { type Row, toCount } from "./engine.ts";
 import { SUM_SCALE } from "./probe.ts";
-import { withStructs } from "./structs.ts";
 import type { Surroundings, Task } from "./tasks.ts";
 
 export type Outcome = Pick<
@@ -19,7 +19,6 @@ const stateOf = (holds: boolean): Result["state"] => (holds ? "passing" : "break
 const quote = (sql: unknown): string => String(sql).replace(/\s+/g, " ").slice(0, LONGEST_QUOTE);
 const namesOf = ({ fields }: Task): string => some(fields.map(({ name }) => name));
 const scope = ({ rule }: Task): string => (rule.filter ? ` where ${quote(rule.filter)}` : "");
-const isWithin = (value: number, { min = -Infinity, max = Infinity }: Bounds): boolean => value >= min && value <= max;
 
 /** Ends the sentence "3 of 10 rows …". */
 function fault(task: Task, counts: Row): string {
@@ -49,14 +48,33 @@ function fault(task: Task, counts: Row): string {
     case "schema":
       return `have ${culprits.length > 0 ? columns : "a value of the wrong type"}`;
     default:
-      return `have ${columns} that is not a number`;
+      return toCount(counts.unreadable) > 0 ? "cannot be counted" : `have ${columns} that is not a number`;
   }
 }
 
-function adviceFor({ check, rule, fields }: Task): string | undefined {
+/** What the rule expected of the values that it could not read. */
+function unreadableNote({ bindings, fields, segments }: Task, count: number): string {
+  const inSql = bindings.flatMap(({ field, readings }) => {
+    const expected = readings.find(({ unreadable }) => unreadable)?.unreadable?.expected;
+    return expected ? [{ field, expected }] : [];
+  });
+  const expectations = [
+    ...inSql.map(({ field, expected }) => `${field.name} as ${expected}`),
+    ...[...fields, ...segments].flatMap(({ name, shape, declared, type }) => {
+      if (shape) return `${name}, as records differ in shape`;
+      return declared && declared !== type ? `${name} as ${declared}` : [];
+    }),
+  ];
+  const what = some([...new Set(expectations)]) || "a value";
+  const mayBeText = inSql.some(({ field }) => field.type === "string" && !field.declared && !field.advice);
+  const hint = mayBeText ? " (a column that is meant as text needs type: string)" : "";
+  return `; in ${figure(count)} of them it cannot read ${what}${hint}`;
+}
+
+function adviceFor({ check, rule, fields, bindings }: Task): string | undefined {
   const needsType =
     check.kind === "value" ? check.parses || /^is_(type|numeric)$/.test(rule.check) : check.kind === "statistic";
-  return fields
+  return [...fields, ...bindings.filter(({ readings }) => readings[0]?.unreadable).map(({ field }) => field)]
     .map((field) => field.advice ?? (needsType && field.typeAdvice))
     .find((advice) => typeof advice === "string");
 }
@@ -65,14 +83,17 @@ function judgeRows(task: Task, counts: Row): Outcome {
   const { threshold, toleratedRows } = task.rule;
   const [failed, evaluated] = [toCount(counts.failed), toCount(counts.evaluated)];
   const rows = { failed_rows: failed, evaluated_rows: evaluated };
-  if (evaluated === 0) return { ...rows, state: "exception", message: `No rows${scope(task)} to judge` };
+  const unit = task.items ? `items of ${task.items.name}` : "rows";
+  if (evaluated === 0) return { ...rows, state: "exception", message: `No ${unit}${scope(task)} to judge` };
 
   const holds = failed <= toleratedRows || failed / evaluated <= threshold;
   const allowances = [threshold > 0 && percentage(threshold), toleratedRows > 0 && `${figure(toleratedRows)} rows`];
   const allowance = allowances.filter(Boolean).join(" or ");
   const share = failed > 0 ? ` (${percentage(failed / evaluated)}${allowance && `; ${allowance} allowed`})` : "";
   const advice = holds ? undefined : adviceFor(task);
-  const sentence = `${figure(failed)} of ${figure(evaluated)} rows${scope(task)} ${fault(task, counts)}${share}`;
+  const unreadable = toCount(counts.unreadable);
+  const note = unreadable > 0 ? unreadableNote(task, unreadable) : "";
+  const sentence = `${figure(failed)} of ${figure(evaluated)} ${unit}${scope(task)} ${fault(task, counts)}${share}${note}`;
   return { ...rows, state: stateOf(holds), message: advice ? `${sentence}: ${advice}` : sentence };
 }
 
@@ -98,34 +119,70 @@ function judgeControl(task: Task, counts: Row): Outcome {
   };
 }
 
-function judgeBounds(subject: string, observed: number | null, bounds: Bounds, isSecret = false): Outcome {
-  const limits = { lower: bounds.min ?? null, upper: bounds.max ?? null };
-  if (observed === null) return { ...limits, state: "exception", observed, message: `${subject} has too few values` };
+const limitsOf = ({ min, max, above, below }: StatisticBounds): Pick<Outcome, "lower" | "upper"> => ({
+  lower: min ?? above ?? null,
+  upper: max ?? below ?? null,
+});
+
+function judgeBounds(subject: string, observed: number, bounds: StatisticBounds, isSecret = false): Outcome {
   const holds = isWithin(observed, bounds);
   const value = isSecret ? `${holds ? "in" : "out of"} range` : figure(observed);
-  const message = `${subject} is ${value}; expected ${allowed(bounds)}`;
-  return { ...limits, state: stateOf(holds), observed: isSecret ? null : observed, message };
+  const message = `${subject} is ${value}; expected ${describeBounds(bounds)}`;
+  return { ...limitsOf(bounds), state: stateOf(holds), observed: isSecret ? null : observed, message };
+}
+
+const STEADY_DIGITS = 12;
+const significantDigits = (bound = 0): number => bound.toExponential().replace(/e.*|\D/g, "").length;
+
+/**
+ * Threads add in no fixed order, so a statistic's last digits are noise and are rounded off. It keeps as many digits
+ * as its bounds have, so that one which equals a bound still does.
+ */
+function steadied(value: number, bounds: StatisticBounds): number {
+  const { min, max, above, below, not_between: gap = [] } = bounds;
+  const ends = [min, max, above, below, ...gap];
+  const digits = Math.max(STEADY_DIGITS, ...ends.map(significantDigits));
+  return Number.isInteger(value) ? value : Number(value.toPrecision(digits));
+}
+
+/** A statistic that cannot be computed is not in its range. */
+function judgeStatistic(task: Task, check: StatisticCheck, counts: Row): Outcome {
+  const { rule, fields } = task;
+  const bounds = rule.argument as StatisticBounds;
+  const subject = `The ${check.label(bounds)}${fields.length > 0 ? ` of ${namesOf(task)}` : ""}${scope(task)}`;
+  const value = Number(counts.observed ?? check.ofNoValues);
+  if (Number.isFinite(value)) {
+    const isSecret = check.reads !== "values" && fields.some(({ pii }) => pii);
+    return judgeBounds(subject, check.reads === "numbers" ? steadied(value, bounds) : value, bounds, isSecret);
+  }
+  const values = toCount(counts.evaluated) - toCount(counts.failed);
+  const few = values === 0 ? "there are no values" : "there is only one value";
+  const cause = values > 1 ? "its values are too large, or do not vary" : few;
+  const message = `${subject} cannot be computed, since ${cause}; expected ${describeBounds(bounds)}`;
+  // A segment of one row has no spread, and says nothing against the file.
+  const state = values === 1 && task.segments.length > 0 ? "exception" : "breaking";
+  return { ...limitsOf(bounds), state, observed: null, message };
 }
 
 /** What `schema_match` finds without reading a value. */
-function schemaFaults({ rule, fields, types = [] }: Task, around: Surroundings): string[] {
-  const find = withStructs(around);
-  const absent = Object.keys(rule.argument as Record<string, ColumnType>).filter((name) => find.all(name).length === 0);
+function schemaFaults({ fields, types = [], missing = [] }: Task): string[] {
   const notText = fields.filter((field, index) => types[index] === "string" && field.storedAs);
   return [
-    ...absent.map((name) => `${name} is missing`),
+    ...missing.map((name) => `${name} is missing`),
     ...notText.map((field) => `${field.name} is stored as ${field.type}, not string`),
   ];
 }
 
 export function judgeCounts(task: Task, counts: Row, around: Surroundings): Outcome {
-  const { check, rule, fields } = task;
-  const bounds = (rule.argument ?? {}) as Bounds;
-  if (check.kind === "size") return judgeBounds("The size in bytes", around.bytes ?? null, bounds);
+  const { check, rule } = task;
+  if (check.kind === "size") {
+    if (around.bytes === undefined) return { state: "exception", message: "The rows came from no file" };
+    return judgeBounds("The size in bytes", around.bytes, rule.argument as StatisticBounds);
+  }
 
   const rows = judgeRows(task, counts);
   if (check.kind === "schema") {
-    const faults = schemaFaults(task, around);
+    const faults = schemaFaults(task);
     if (faults.length === 0) return rows;
     const messages = [some(faults), ...(rows.state === "breaking" ? [rows.message] : [])];
     return { ...rows, state: "breaking", message: messages.join("; ") };
@@ -133,11 +190,6 @@ export function judgeCounts(task: Task, counts: Row, around: Surroundings): Outc
   if ((check.kind !== "statistic" && check.kind !== "control") || rows.state === "breaking") return rows;
 
   const { failed_rows, evaluated_rows } = rows;
-  if (check.kind === "control") return { failed_rows, evaluated_rows, ...judgeControl(task, counts) };
-  const subject = `The ${check.label(bounds)}${fields.length > 0 ? ` of ${namesOf(task)}` : ""}${scope(task)}`;
-  const exact = check.reads === "decimals" && evaluated_rows !== failed_rows;
-  const observed = exact ? Number(counts.observed) : toStatistic(counts.observed);
-  const isSecret = check.reads !== "values" && fields.some(({ pii }) => pii);
-  const isEmpty = fields.length > 0 && around.rowCount === 0;
-  return { failed_rows, evaluated_rows, ...judgeBounds(subject, isEmpty ? null : observed, bounds, isSecret) };
+  const outcome = check.kind === "control" ? judgeControl(task, counts) : judgeStatistic(task, check, counts);
+  return { failed_rows, evaluated_rows, ...outcome };
 }

@@ -34,11 +34,17 @@ export function finder<Column extends { name: string }>(columns: Column[]): Find
   };
 }
 
-/** The columns whose names are spellings of one name, under each of them. */
-export function namesakes<Column extends { name: string }>(columns: Column[]): Map<Column, Column[]> {
-  const groups = groupBy(columns, ({ name }) => foldName(name)).filter((group) => group.length > 1);
-  return new Map(groups.flatMap((group) => group.map((column) => [column, group] as const)));
+/** The columns that the file gives one name, in any spelling, by that name when folded. */
+export function namesakes<Column extends { name: string; writtenAs?: string }>(
+  columns: Column[],
+): Map<string, Column[]> {
+  const keyOf = ({ name, writtenAs }: Column): string => foldName(writtenAs ?? name);
+  const groups = groupBy(columns, keyOf).filter((group) => group.length > 1);
+  return new Map(groups.flatMap((group) => group.map((column) => [keyOf(column), group] as const)));
 }
+
+/** Whether `name` is a field of `parent`, at any depth. */
+export const isInside = (name: string, parent: string): boolean => foldName(name).startsWith(`${foldName(parent)}.`);
 
 /** Finds a copy of `column` under any name. */
 export function anyName<Column extends { name: string }>(column: Column): Finder<Column> {

@@ -1,24 +1,40 @@
 /** What a rule asks of the rows, as SQL. Nothing here runs a query. */
-import { asDecimal, asKey, asNumber, isOfType } from "../checks/read.ts";
+import { asDecimal, asKey, asNumber } from "../checks/read.ts";
 import type { Context, Field, StatisticCheck, ValueCheck } from "../checks/types.ts";
-import { allFilled, any, fails, filled, segmented } from "./conditions.ts";
+import type { ColumnType } from "../verdict/types.ts";
+import { type Chosen, type Clause, clauseSql, unreadableIn } from "./bind.ts";
+import { all, allFilled, any, fails, filled, segmented } from "./conditions.ts";
 import { countWhere } from "./engine.ts";
 import { keyProbe } from "./key-probe.ts";
-import type { Probe, Rows, Task } from "./tasks.ts";
+import type { Probe, Rows, Scope, Task } from "./tasks.ts";
+import { misshapen, notOfType, unusableAsKey } from "./unreadable.ts";
 
 export const SUM_SCALE = 12;
 
-function rowProbe(
-  task: Task,
-  rows: Rows,
-  table: string,
-  evaluated: string,
-  failures: string[],
-  context: Context,
-): Probe {
-  const [only, ...others] = task.fields;
-  const isAlone = task.check.kind === "value" && others.length + task.segments.length === 0 && !task.filter;
-  const source = (isAlone && any(failures) !== "false" && only?.tally) || { from: rows(table) };
+/** Conditions on a row. */
+interface RowTests {
+  /** Where there is something to judge. A row that fails is always counted. */
+  evaluated: string;
+  /** One for each column, or one for all. */
+  failures: string[];
+  /** Where a row fails for a value that the rule cannot take as it stands. */
+  unreadable: string;
+}
+
+function rowProbe(task: Task, { rows, table, unsure }: Scope, tests: RowTests, context: Context): Probe {
+  const { check, rule, fields, segments } = task;
+  const { failures } = tests;
+  const [only, ...others] = fields;
+  // A row's segment matters only where rows are weighed together.
+  const isWeighed = check.kind === "statistic" || rule.threshold > 0 || rule.toleratedRows > 0;
+  const unplaced = isWeighed ? segments.map((field) => unusableAsKey(field, context)) : [];
+  const unreadable = any([tests.unreadable, ...unplaced]);
+  const failed = any([...failures, unreadable]);
+  // A row that the filter may have meant to leave out counts only if it fails, so that it cannot dilute a share.
+  const evaluated =
+    unsure === "false" ? any([tests.evaluated, unreadable]) : any([all([tests.evaluated, `not ${unsure}`]), failed]);
+  const isAlone = check.kind === "value" && others.length + segments.length === 0 && !task.filter && !task.items;
+  const source = (isAlone && failed !== "false" && !only?.shape && only?.tally) || { from: rows(table) };
   const byColumn =
     failures.length > 1 ? failures.map((sql, index) => [`failed:${index}`, countWhere(sql, source)]) : [];
   return {
@@ -26,82 +42,109 @@ function rowProbe(
     ...segmented(task, context),
     aggregates: {
       evaluated: countWhere(evaluated, source),
-      failed: countWhere(any(failures), source),
+      failed: countWhere(failed, source),
+      unreadable: countWhere(any([unreadable, all([unsure, failed])]), source),
       ...Object.fromEntries(byColumn),
     },
-    failedRows: (numbered) => `${rows(numbered)} where ${any(failures)}`,
+    failedRows: (numbered) => `${rows(numbered)} where ${failed}`,
   };
 }
 
-function valueProbe(task: Task, check: ValueCheck, rows: Rows, table: string, context: Context): Probe {
+/** An object or an array in a column's place is a value, if not of the column's type. */
+function typeTests({ fields }: Task, types: ColumnType[], context: Context): RowTests {
+  const failures = fields.map((field, index) => notOfType(field, types[index] ?? "string", context));
+  const unreadable = any(fields.map((field, index) => all([misshapen(field), failures[index] ?? "false"])));
+  return { evaluated: any([...fields.map(filled), ...fields.map(misshapen)]), failures, unreadable };
+}
+
+function valueTests(task: Task, check: ValueCheck, context: Context): RowTests {
   const { fields, rule } = task;
-  const failures = fields.map((field) => fails(field, check.passes(field, rule.argument, context), check.judgesNulls));
-  return rowProbe(task, rows, table, check.judgesNulls ? "true" : any(fields.map(filled)), failures, context);
+  if (rule.check === "is_type") return typeTests(task, Array(fields.length).fill(rule.argument), context);
+  return {
+    evaluated: check.judgesNulls ? "true" : any(fields.map(filled)),
+    failures: fields.map((field) => fails(field, check.passes(field, rule.argument, context), check.judgesNulls)),
+    unreadable: rule.check === "is_not_null" ? "false" : any(fields.map(misshapen)),
+  };
 }
 
 type Statistic = Pick<StatisticCheck, "reads" | "aggregate">;
 
 const CONTROL: Statistic = { reads: "decimals", aggregate: ([value]) => (value ? `sum(${value})` : "count(*)") };
 
-/** Its failed rows are those that cannot be read as numbers. */
-function statisticProbe(
-  task: Task,
-  { reads, aggregate }: Statistic,
-  rows: Rows,
-  table: string,
-  context: Context,
-): Probe {
+/** Its failed rows are those that cannot be read as numbers, or by the filter. */
+function statisticProbe(task: Task, { reads, aggregate }: Statistic, scope: Scope, context: Context): Probe {
   const { fields, rule } = task;
   const read = { values: asKey, numbers: asNumber, decimals: (field: Field) => asDecimal(field, context, SUM_SCALE) };
   const values = fields.map((field) => read[reads](field, context));
   const failures = fields.map((field, index) => fails(field, `${values[index]} is not null`));
   const evaluated = fields.length > 0 ? any(fields.map(filled)) : "true";
-  const probe = rowProbe(task, rows, table, evaluated, failures, context);
+  const unusable = fields.map((field) => (reads === "values" ? unusableAsKey(field, context) : misshapen(field)));
+  const unreadable = any([...unusable, all([scope.unsure, evaluated])]);
+  const probe = rowProbe(task, scope, { evaluated, failures, unreadable }, context);
   const observed = aggregate(values, rule.argument ?? {}, context);
   return { ...probe, aggregates: { ...probe.aggregates, observed: `cast(${observed} as varchar)` } };
 }
 
-function referenceProbe(task: Task, rows: Rows, table: string, context: Context): Probe {
+function referenceProbe(task: Task, scope: Scope, context: Context): Probe {
   const { select = "", keys = [] } = task.reference ?? {};
   const same = keys.map((key, index) => `${key} = weir_k${index}`).join(" and ");
-  const joined: Rows = (from) => `${rows(from)} left join (${select}) known on ${same}`;
-  const complete = allFilled(task.fields);
-  return rowProbe(task, joined, table, complete, [`(${complete} and weir_k0 is null)`], context);
+  const rows: Rows = (from) => `${scope.rows(from)} left join (${select}) known on ${same}`;
+  const evaluated = allFilled(task.fields);
+  const failures = [`(${evaluated} and weir_k0 is null)`];
+  const unreadable = any(task.fields.map(misshapen));
+  return rowProbe(task, { ...scope, rows }, { evaluated, failures, unreadable }, context);
+}
+
+/** A row where the condition is null is not judged, just as a value check leaves out nulls. */
+function sqlProbe(task: Task, condition: Clause, chosen: Chosen, scope: Scope, context: Context): Probe {
+  const sql = clauseSql(condition, chosen, false);
+  const lost = unreadableIn(condition, chosen);
+  // A window function cannot stand inside an aggregate. It reads other rows, so each must surely belong.
+  const isWindow = /\bover\b/i.test(sql);
+  const judged: Rows = (from) =>
+    `(select *, ${sql} as weir_holds, ${lost} as weir_lost from ${scope.rows(from)}) judged`;
+  const [holds, isLost] = isWindow ? ["weir_holds", "weir_lost"] : [sql, lost];
+  const tests = {
+    evaluated: `${holds} is not null`,
+    failures: [`not coalesce(${holds}, true)`],
+    unreadable: any([all([isLost, `not coalesce(${holds}, false)`]), isWindow ? scope.unsure : "false"]),
+  };
+  return rowProbe(task, isWindow ? { ...scope, rows: judged } : scope, tests, context);
+}
+
+/** The filter leaves a row out only if it would do so whatever the values that it cannot read. */
+function scopeOf({ filter, items }: Task, table: string, chosen: Chosen): Scope {
+  const aliases = [...chosen].map(([alias, { sql }]) => `, ${sql} as ${alias}`).join("");
+  const isSure = !filter || unreadableIn(filter, chosen) === "false";
+  const flag = isSure ? "" : `, not coalesce(${clauseSql(filter, chosen, false)}, false) as weir_unsure`;
+  const rows: Rows = (file) => {
+    const from = items?.rows(file) ?? file;
+    const named = aliases ? `(select *${aliases} from ${from}) named` : from;
+    return filter ? `(select *${flag} from ${named} where ${clauseSql(filter, chosen, true)}) filtered` : named;
+  };
+  return { table, rows, unsure: isSure ? "false" : "weir_unsure" };
 }
 
 /** `second` holds the aliases that take their second reading. Throws `Unevaluable`. */
 export function planProbe(task: Task, table: string, context: Context, second = new Set<string>()): Probe {
-  const { check, fields, filter, bindings, types = [] } = task;
-  const chosen = bindings.map(({ alias, readings }) => ({ alias, ...readings[second.has(alias) ? 1 : 0] }));
-  const aliases = new Map(chosen.map(({ alias, sql }) => [alias, `, ${sql} as ${alias}`]));
-  const rows: Rows = (from) => {
-    const named = aliases.size > 0 ? `(select *${[...aliases.values()].join("")} from ${from}) named` : from;
-    return filter ? `(select * from ${named} where ${filter}) filtered` : named;
-  };
+  const { check, condition, bindings, types = [] } = task;
+  const chosen: Chosen = new Map(
+    bindings.map(({ alias, readings }) => [alias, readings[second.has(alias) ? 1 : 0] ?? { sql: "null" }]),
+  );
+  const scope = scopeOf(task, table, chosen);
+  if (condition) return sqlProbe(task, condition, chosen, scope, context);
 
   switch (check.kind) {
     case "value":
-      return valueProbe(task, check, rows, table, context);
+      return rowProbe(task, scope, valueTests(task, check, context), context);
     case "key":
-      return keyProbe(task, check, rows, table, context);
+      return keyProbe(task, check, scope, context);
     case "reference":
-      return referenceProbe(task, rows, table, context);
+      return referenceProbe(task, scope, context);
     case "statistic":
     case "control":
-      return statisticProbe(task, check.kind === "control" ? CONTROL : check, rows, table, context);
-    case "sql": {
-      const inCondition = chosen.filter((_, index) => bindings[index]?.inCondition);
-      const lost = inCondition.flatMap(({ unreadable }) => unreadable ?? []);
-      // A window function cannot stand inside an aggregate.
-      const isWindow = /\bover\b/i.test(task.condition ?? "");
-      const judged: Rows = (from) => `(select *, ${task.condition} as weir_holds from ${rows(from)}) judged`;
-      const failure = any([`not coalesce(${isWindow ? "weir_holds" : task.condition}, true)`, ...lost]);
-      return rowProbe(task, isWindow ? judged : rows, table, "true", [failure], context);
-    }
-    case "schema":
-    case "size": {
-      const failures = fields.map((field, index) => fails(field, isOfType(field, types[index] ?? "string", context)));
-      return rowProbe(task, rows, table, "true", failures, context);
-    }
+      return statisticProbe(task, check.kind === "control" ? CONTROL : check, scope, context);
+    default:
+      return rowProbe(task, scope, { ...typeTests(task, types, context), evaluated: "true" }, context);
   }
 }

@@ -4,50 +4,62 @@ import { type Check, type Control, type Reference, Unevaluable } from "../checks
 import { some } from "../checks/wording.ts";
 import type { Rule } from "../contract/types.ts";
 import type { ColumnType } from "../verdict/types.ts";
-import { type Binding, bindSql } from "./bind.ts";
+import { bindSql } from "./bind.ts";
 import { controlFigure, referenceKeys } from "./companions.ts";
+import { reachItems } from "./items.ts";
 import { findSuspects } from "./key-probe.ts";
-import { type Finder, isGlob } from "./names.ts";
-import { withStructs } from "./structs.ts";
+import { type Finder, isGlob, isInside } from "./names.ts";
+import { columnsIn, type SqlTree } from "./sql-tree.ts";
+import { byPresence, withStructs } from "./structs.ts";
 import type { SurveyedField } from "./survey.ts";
 import type { Surroundings, Task } from "./tasks.ts";
+import { refuseNamesakes } from "./unreadable.ts";
 
-function resolve(names: string[], find: Finder<SurveyedField>): SurveyedField[] {
+/** The items lack a field that the contract declares and does not require. It weighs as a missing column does. */
+export class MissingItemField extends Unevaluable {}
+
+/** Why a name that finds no column is not simply absent: the file holds it in another shape. */
+function otherShape(name: string, { fields, rowCount }: Surroundings): string | undefined {
+  if (fields.some((field) => isInside(field.name, name))) return `${name} is a struct; name its fields, or ${name}.*`;
+  const parent = fields.find(
+    (field) => isInside(name, field.name.replace(/\.\*$/, "")) && field.profile.nulls < rowCount && !field.shape,
+  );
+  return parent && `${parent.name} is not a struct or a list of them, so there is no ${name}`;
+}
+
+function resolve(names: string[], find: Finder<SurveyedField>, around: Surroundings): SurveyedField[] {
   const absent = names.filter((name) => find.all(name).length === 0);
-  const struct = absent.find((name) => find.all(`${name}.*`).length > 0);
-  if (struct) throw new Unevaluable(`${struct} is a struct; name its fields, or ${struct}.*`);
-  if (absent.length > 0) throw new Unevaluable(`there is no column ${some(absent)}`);
+  const reason = absent.map((name) => otherShape(name, around)).find(Boolean);
+  if (absent.length > 0) throw new Unevaluable(reason ?? `there is no column ${some(absent)}`);
   return [...new Set(names.flatMap(find.all))];
 }
 
-async function bindRule(
-  rule: Rule,
-  check: Check,
+async function parse(
+  sql: string | undefined,
   around: Surroundings,
-): Promise<Pick<Task, "filter" | "condition" | "bindings">> {
-  const bindings = new Map<string, Binding>();
-  async function bind(expression: string, inCondition: boolean): Promise<string> {
-    const problem = await around.engine.vet(expression);
-    if (problem) throw new Unevaluable(`its SQL is refused: ${problem}`);
-    const bound = bindSql(expression, around);
-    for (const binding of bound.bindings) bindings.set(binding.alias, { ...binding, inCondition });
-    return bound.sql;
-  }
-  const filter = rule.filter && (await bind(rule.filter, false));
-  const condition = check.kind === "sql" ? await bind(String(rule.argument), true) : undefined;
-  return { filter, condition, bindings: [...bindings.values()] };
+): Promise<{ sql: string; tree: SqlTree } | undefined> {
+  if (!sql) return undefined;
+  const vetted = await around.engine.vet(sql);
+  if ("problem" in vetted) throw new Unevaluable(`its SQL is refused: ${vetted.problem}`);
+  return { sql, tree: vetted.tree };
 }
 
-/** JSON records may spell one key in several ways. A rule that read only one spelling would pass the others unseen. */
-function refuseSplitColumns({ fields, segments, bindings }: Task, { namesakes, rowCount }: Surroundings): void {
-  const read = new Set([...fields, ...segments, ...bindings.map(({ field }) => field)]);
-  const filled = ({ profile }: SurveyedField): number => rowCount - profile.nulls;
-  for (const field of read) {
-    const rest = namesakes
-      .get(field)
-      ?.find((other) => !read.has(other) && filled(other) > 0 && filled(other) + filled(field) <= rowCount);
-    if (rest) throw new Unevaluable(`some rows have ${rest.name} in place of ${field.name}`);
-  }
+/** A check of single values would otherwise judge the text that a list prints as. */
+function refuseWholeLists({ check, rule, fields }: Task): void {
+  const readsValues = check.kind === "value" && !check.judgesNulls && rule.check !== "is_type";
+  const list = fields.find(({ type }) => type === "list" || type === "map");
+  if (!list || !(readsValues || check.kind === "reference")) return;
+  const advice = list.type === "list" ? `; name its items as ${list.name}.*, or one of their fields` : "";
+  throw new Unevaluable(`${list.name} is a ${list.type}${advice}`);
+}
+
+/** Among items, a row's own value comes once for each item, and not at all where the list is empty. */
+function refuseMixedLevels({ check, fields, items }: Task): void {
+  if (!items || check.kind === "sql") return;
+  const isOfItems = fields.map(({ name }) => isInside(name, items.name));
+  const takesRowValues = check.kind === "key" || check.kind === "reference";
+  if (isOfItems.includes(true) && (takesRowValues || !isOfItems.includes(false))) return;
+  throw new Unevaluable(`it reaches the items of ${items.name}, so the columns that it checks must be theirs`);
 }
 
 /** Counts of several columns cannot be added up into one, so each column gets a result of its own. */
@@ -57,17 +69,41 @@ function isJudgedApart(check: Check, rule: Rule, find: Finder<SurveyedField>): b
   return check.kind === "statistic" && check.columns.max === Infinity && (hasGlob || rule.columns.length > 1);
 }
 
+/** These checks take a struct as a whole. */
+const FINDERS: Record<string, (around: Surroundings) => Finder<SurveyedField>> = {
+  is_not_null: byPresence,
+  is_type: withStructs,
+  schema_match: withStructs,
+};
+
 /** None where the rule is skipped. Throws `Unevaluable`. */
-export async function tasksOf(rule: Rule, around: Surroundings): Promise<Task[]> {
-  const find = /^(is_not_null|is_type|schema_match)$/.test(rule.check) ? withStructs(around) : around.find;
+export async function tasksOf(rule: Rule, file: Surroundings): Promise<Task[]> {
   const check = Object.hasOwn(CHECKS, rule.check) ? CHECKS[rule.check] : undefined;
   if (!check) throw new Unevaluable(`there is no check ${rule.check}`);
-  if (rule.skipIfAbsent && rule.columns.some((name) => find.all(name).length === 0)) return [];
+  const filterSql = await parse(rule.filter, file);
+  const conditionSql = await parse(check.kind === "sql" ? String(rule.argument) : undefined, file);
+  const listed = check.kind === "schema" ? Object.entries(rule.argument as Record<string, ColumnType>) : [];
+  const inSql = [filterSql, conditionSql].flatMap((parsed) => (parsed ? columnsIn(parsed.tree) : []));
+  const names = [...rule.columns, ...rule.groupBy, ...listed.map(([name]) => name), ...inSql.map(({ name }) => name)];
+  const around = await reachItems(names, file);
+  const { items } = around;
 
-  const fields = check.kind === "schema" ? [] : resolve(rule.columns, find);
-  const segments = resolve(rule.groupBy, around.find);
-  const task: Task = { id: rule.id, rule, check, fields, segments, ...(await bindRule(rule, check, around)) };
-  refuseSplitColumns(task, around);
+  const find = FINDERS[rule.check]?.(around) ?? around.find;
+  const absent = rule.columns.find((name) => find.all(name).length === 0 && !otherShape(name, around));
+  if (rule.skipIfAbsent && absent && items) throw new MissingItemField(`no item of ${items.name} has ${absent}`);
+  if (rule.skipIfAbsent && absent) return [];
+
+  const present = listed.flatMap(([name, type]) => find.all(name).map((field) => ({ field, type })));
+  const fields = check.kind === "schema" ? present.map(({ field }) => field) : resolve(rule.columns, find, around);
+  const segments = resolve(rule.groupBy, around.find, around);
+  const filter = filterSql && bindSql(filterSql.sql, filterSql.tree, "filter", around);
+  const condition = conditionSql && bindSql(conditionSql.sql, conditionSql.tree, "condition", around);
+  const bindings = [...(filter?.bindings ?? []), ...(condition?.bindings ?? [])];
+  const sql = { filter: filter?.clause, condition: condition?.clause, bindings };
+  const task: Task = { id: rule.id, rule, check, fields, segments, items, ...sql };
+  refuseWholeLists(task);
+  refuseMixedLevels(task);
+  await refuseNamesakes(task, around);
   if (isJudgedApart(check, rule, find)) {
     return fields.map((field) => ({ ...task, id: `${rule.id}:${field.name}`, fields: [field] }));
   }
@@ -81,9 +117,8 @@ export async function tasksOf(rule: Rule, around: Surroundings): Promise<Task[]>
       return [{ ...keyed, suspects: await findSuspects(keyed, check, around) }];
     }
     case "schema": {
-      const listed = Object.entries(rule.argument as Record<string, ColumnType>);
-      const present = listed.flatMap(([name, type]) => find.all(name).map((field) => ({ field, type })));
-      return [{ ...task, fields: present.map(({ field }) => field), types: present.map(({ type }) => type) }];
+      const missing = listed.map(([name]) => name).filter((name) => find.all(name).length === 0);
+      return [{ ...task, types: present.map(({ type }) => type), missing }];
     }
     case "reference":
       return [{ ...task, reference: await referenceKeys(task, rule.argument as Reference, around) }];

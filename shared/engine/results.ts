@@ -37,6 +37,9 @@ function bySegment(task: Task, rows: Row[], around: Surroundings): Outcome & Pic
     .filter(({ state }) => state === "breaking")
     .sort((a, b) => (b.failed_rows ?? 0) - (a.failed_rows ?? 0));
   const passing = judged.filter(({ state }) => state === "passing");
+  if (task.check.kind === "statistic" && broken.length + passing.length === 0) {
+    return { state: "error", message: "The rule could not be evaluated: no segment has enough values" };
+  }
   const of = `of ${figure(judged.length)} segments by ${task.segments.map(({ name }) => name).join(", ")}`;
   return {
     state: broken.length > 0 ? "breaking" : passing.length > 0 ? "passing" : "exception",

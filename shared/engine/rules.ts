@@ -11,8 +11,9 @@ import { chunks, groupBy, type Row, shareScan } from "./engine.ts";
 import { isExhaustion, QueryError } from "./errors.ts";
 import { namesakes } from "./names.ts";
 import { planProbe } from "./probe.ts";
-import { tasksOf } from "./resolve.ts";
+import { MissingItemField, tasksOf } from "./resolve.ts";
 import { errorResult, toResult } from "./results.ts";
+import { slowWords } from "./slow-sql.ts";
 import type { SurveyedField } from "./survey.ts";
 import type { Probe, Surroundings, Task } from "./tasks.ts";
 
@@ -68,7 +69,7 @@ async function conclude(planned: Planned, rows: Row[], around: Surroundings): Pr
   const culprits = task.fields.filter((_, index) => rows.some((row) => Number(row[`failed:${index}`]) > 0));
   const named = task.bindings.map(({ field }) => field);
   const columns = [...around.key, ...task.segments, ...culprits, ...task.fields, ...named];
-  const shown = [...new Set(columns)].slice(0, SAMPLE_COLUMNS);
+  const shown = [...new Map(columns.map((field) => [field.name, field])).values()].slice(0, SAMPLE_COLUMNS);
   if (shown.length === 0) return { result, probe };
   const sql = `select ${selectShown(shown, around).join(", ")} from ${probe.failedRows(around.table, SAMPLES)} limit ${SAMPLES}`;
   const samples = await around.engine.query(sql, timeLimit([task], around));
@@ -91,7 +92,9 @@ async function evaluateAlone(task: Task, around: Surroundings): Promise<Evaluati
   const advice = task.bindings
     .map(({ field }) => (field.ambiguous ? ambiguousDates(field) : field.advice))
     .find(Boolean);
-  return { result: errorResult(task, advice ? `${cause}; ${advice}` : String(cause)) };
+  // DuckDB's message knows a column only by its alias.
+  const named = task.bindings.reduce((text, { alias, field }) => text.replaceAll(alias, field.name), String(cause));
+  return { result: errorResult(task, advice ? `${named}; ${advice}` : named) };
 }
 
 async function evaluateTogether(batch: Planned[], around: Surroundings): Promise<Evaluation[]> {
@@ -118,18 +121,25 @@ function grainRule(columns: string[]): Rule {
   return { ...defaults, id: "grain", check: "duplicates", columns, severity: "HIGH" };
 }
 
+/** A rule that may be slow has a scan of its own, or it would be waited for twice. */
+function scanKey({ task: { id, rule, condition }, probe }: Planned): string {
+  const maySlow = slowWords(`${rule.filter ?? ""} ${condition ? rule.argument : ""}`).length > 0;
+  return [maySlow ? id : "", probe.from, ...probe.groupBy].join("\n");
+}
+
 async function evaluateAll(rules: Rule[], around: Surroundings): Promise<[Rule, Evaluation[]][]> {
   const plans = await Promise.all(
     rules.map(async (rule): Promise<(Planned | Evaluation)[]> => {
       try {
         return (await tasksOf(rule, around)).map((task) => ({ task, probe: planProbe(task, around.table, around) }));
       } catch (error) {
-        return [{ result: errorResult(rule, causeOf(error)) }];
+        const isLighter = error instanceof MissingItemField && rule.severity === "CRITICAL";
+        return [{ result: errorResult(isLighter ? { ...rule, severity: "HIGH" } : rule, causeOf(error)) }];
       }
     }),
   );
   const planned = plans.flat().filter((plan) => "task" in plan);
-  const batches = groupBy(planned, ({ probe }) => [probe.from, ...probe.groupBy].join("\n")).flatMap((sharing) =>
+  const batches = groupBy(planned, scanKey).flatMap((sharing) =>
     around.engine.keep ? chunks(sharing, RULES_PER_SCAN) : [sharing],
   );
   const evaluations = (await Promise.all(batches.map((batch) => evaluateTogether(batch, around)))).flat();

@@ -39,3 +39,33 @@ export function tokenize(sql: string): Token[] {
 }
 
 export const joinTokens = (tokens: Token[]): string => tokens.map((token) => token.text).join("");
+
+/** How a token changes the depth of brackets, of which `case … end` is a pair. */
+const nesting = ({ text }: Token): number =>
+  Number(/^([([{]|case)$/i.test(text)) - Number(/^([)\]}]|end)$/i.test(text));
+
+/** Splits at each separator that is outside all brackets. The `and` of a `between` is never one. */
+export function splitAt(tokens: Token[], separator: RegExp): Token[][] {
+  const parts: Token[][] = [[]];
+  let depth = 0;
+  let isInBetween = false;
+  for (const token of tokens) {
+    depth += nesting(token);
+    if (depth === 0 && !isInBetween && separator.test(token.text)) parts.push([]);
+    else parts.at(-1)?.push(token);
+    if (depth === 0 && /^(between|and)$/i.test(token.text)) isInBetween = /^between$/i.test(token.text);
+  }
+  return parts;
+}
+
+/** What is inside the round brackets with which the tokens start, if they do, and what follows them. */
+export function withinBrackets(tokens: Token[]): { inner: Token[]; rest: Token[] } {
+  const open = tokens.findIndex(({ text }) => text.trim());
+  if (tokens[open]?.text !== "(") return { inner: [], rest: tokens };
+  let depth = 0;
+  const close = tokens.findIndex((token, index) => {
+    depth += nesting(token);
+    return index > open && depth === 0;
+  });
+  return { inner: tokens.slice(open + 1, close), rest: tokens.slice(close + 1) };
+}

@@ -1,14 +1,11 @@
 /** A struct is read as a column per field. This stands in for the whole, where only its presence or type is asked. */
-import { foldName } from "../formats/names.ts";
 import { any, filled } from "./conditions.ts";
-import type { Finder } from "./names.ts";
+import { type Finder, isInside } from "./names.ts";
 import type { SurveyedField } from "./survey.ts";
 import type { Surroundings } from "./tasks.ts";
 
-/** Null where all its fields are. */
-function structOf(name: string, fields: SurveyedField[]): SurveyedField | undefined {
-  const prefix = `${foldName(name)}.`;
-  const members = fields.filter((field) => foldName(field.name).startsWith(prefix));
+/** Null where all its members are. */
+function structOf(name: string, members: SurveyedField[]): SurveyedField | undefined {
   const [first] = members;
   if (!first) return undefined;
   const nulls = Math.min(...members.map(({ profile }) => profile.nulls));
@@ -24,8 +21,7 @@ function structOf(name: string, fields: SurveyedField[]): SurveyedField | undefi
   };
 }
 
-export function withStructs({ find, fields }: Surroundings): Finder<SurveyedField> {
-  const one = (name: string): SurveyedField | undefined => find.one(name) ?? structOf(name, fields);
+function finding(one: Finder<SurveyedField>["one"], { find }: Surroundings): Finder<SurveyedField> {
   return {
     one,
     all(name) {
@@ -33,4 +29,21 @@ export function withStructs({ find, fields }: Surroundings): Finder<SurveyedFiel
       return field ? [field] : find.all(name);
     },
   };
+}
+
+function membersOf(name: string, { fields }: Surroundings): SurveyedField[] {
+  return fields.filter((field) => isInside(field.name, name));
+}
+
+export function withStructs(around: Surroundings): Finder<SurveyedField> {
+  return finding((name) => around.find.one(name) ?? structOf(name, membersOf(name, around)), around);
+}
+
+/** The same, but a column that is an object in some records is not null in those. */
+export function byPresence(around: Surroundings): Finder<SurveyedField> {
+  return finding((name) => {
+    const [field, members] = [around.find.one(name), membersOf(name, around)];
+    if (!field) return structOf(name, members);
+    return field.shape && members.length > 0 ? structOf(field.name, [field, ...members]) : field;
+  }, around);
 }

@@ -1,7 +1,7 @@
 import type { Check } from "../checks/types.ts";
 import type { Contract, Rule } from "../contract/types.ts";
 import type { ColumnType } from "../verdict/types.ts";
-import type { Binding } from "./bind.ts";
+import type { Binding, Clause } from "./bind.ts";
 import type { Companions } from "./companions.ts";
 import type { Source, Suspects, Workbench } from "./engine.ts";
 import type { Finder } from "./names.ts";
@@ -12,13 +12,23 @@ export interface Surroundings extends Workbench {
   contract: Contract;
   fields: SurveyedField[];
   find: Finder<SurveyedField>;
-  namesakes: Map<SurveyedField, SurveyedField[]>;
+  namesakes: Map<string, SurveyedField[]>;
   /** The columns by which a person finds a sampled row again. */
   key: SurveyedField[];
   rowCount: number;
   /** The delivery's size; absent for rows that came from no file. */
   bytes?: number;
   companions: Companions;
+  /** Set where `table` has a row for each item of a list, and `fields` include those of the items. */
+  items?: Items;
+}
+
+export interface Items {
+  /** The list's. */
+  name: string;
+  fields: SurveyedField[];
+  /** From the file's rows to one row for each item. */
+  rows: Rows;
 }
 
 /** A rule with its names resolved against the file. It gives one result. */
@@ -28,13 +38,17 @@ export interface Task {
   check: Check;
   fields: SurveyedField[];
   segments: SurveyedField[];
-  filter?: string;
+  /** Set where the rule judges the items of a list, and not rows. */
+  items?: Items;
+  filter?: Clause;
   /** Of `custom_sql`. */
-  condition?: string;
+  condition?: Clause;
   /** What `filter` and `condition` name. */
   bindings: Binding[];
   /** For `schema_match`: the type of each of `fields`. */
   types?: ColumnType[];
+  /** For `schema_match`: the listed columns that the file lacks. */
+  missing?: string[];
   /** For `referential_integrity`: a SELECT of the other file's keys as k0, k1…, and this file's to compare. */
   reference?: { select: string; keys: string[] };
   /** For a control: the sidecar's figure. */
@@ -48,10 +62,21 @@ export interface Probe extends Source {
   groupBy: string[];
   /** Aggregates that show each segment's value. */
   labels: string[];
-  /** `evaluated` and `failed` rows, `failed:N` for the Nth column alone, and `observed` for a statistic. */
+  /**
+   * `evaluated` and `failed` rows, `failed:N` for the Nth column alone, and `observed` for a statistic. `unreadable`
+   * counts the failed rows with a value that the rule's SQL cannot read, or that has another shape.
+   */
   aggregates: Record<string, string>;
   /** A FROM clause with the failed rows of `table`. `few` allows it to leave out all but some. */
   failedRows(table: string, few?: number): string;
+}
+
+/** The rows that a rule may apply to. */
+export interface Scope {
+  table: string;
+  rows: Rows;
+  /** Where the filter cannot read a row well enough to leave it out or to keep it. */
+  unsure: string;
 }
 
 /** The FROM clause of the rows that a rule evaluates, with the columns that its SQL names. */

@@ -9,8 +9,8 @@ export async function findSqlProblem(rule: Rule): Promise<string | undefined> {
   const session = await openSession();
   try {
     for (const [key, sql] of Object.entries({ check_against_value: condition, filter_condition: rule.filter })) {
-      const problem = sql && (await vetExpression(session, sql));
-      if (problem) return `${key}: ${problem}`;
+      const vetted = sql && (await vetExpression(session, sql));
+      if (vetted && "problem" in vetted) return `${key}: ${vetted.problem}`;
     }
     return undefined;
   } finally {

@@ -1,7 +1,10 @@
+import { findRegexProblem } from "../checks/regex.ts";
+import type { Vetted } from "./engine.ts";
 import type { Session } from "./session.ts";
 import { findSparkHabit } from "./spark-habits.ts";
 import { quoteText } from "./sql.ts";
 import { joinTokens, tokenize } from "./sql-tokens.ts";
+import { type ParsedNode, partsOf, type SqlTree, toSqlTree } from "./sql-tree.ts";
 
 /** Scalar functions that reach beyond the row: settings, the environment, other SQL, logs, or the clock. */
 export const OUT_OF_BOUNDS =
@@ -21,24 +24,52 @@ function hasBalancedBrackets(sql: string): boolean {
   return depth === 0;
 }
 
+const NULL_COMPARISONS: [RegExp, string][] = [
+  [
+    /^compare_(not_)?in$/,
+    "a list with null never rules a value out; take null out, and add or x is null if you need it",
+  ],
+  [/^(compare_(?!.*distinct)|!?~~)/, "a comparison with null is never true or false; write x is null or x is not null"],
+];
+
+/** Such a comparison is null in every row that should fail it, and so would pass them all. */
+function findNullComparison(tree: SqlTree): string | undefined {
+  const withNull = partsOf(tree).flatMap((part) =>
+    part.kind === "call" && part.operands.some((one) => one.kind === "literal" && one.type === "null") ? part.name : [],
+  );
+  return NULL_COMPARISONS.find(([operator]) => withNull.some((name) => operator.test(name)))?.[1];
+}
+
+const TAKES_PATTERN = /^regexp_(matches|full_match|replace|extract(_all)?|split_to_array)$/;
+
+function findPatternProblem(tree: SqlTree): string | undefined {
+  const patterns = partsOf(tree).flatMap((part) => {
+    const pattern = part.kind === "call" && TAKES_PATTERN.test(part.name) ? part.operands[1] : undefined;
+    return pattern?.kind === "literal" ? pattern.text : [];
+  });
+  return patterns.map((pattern) => findRegexProblem(pattern)).find(Boolean);
+}
+
+const SELECT = "select (";
+
 interface Parsed {
   error_message?: string;
-  statements?: { node: { type: string; from_table?: { type: string }; select_list?: { function_name?: string }[] } }[];
+  statements?: { node: { type: string; from_table?: { type: string }; select_list?: ParsedNode[] } }[];
 }
 
 /**
- * Why an expression may not be a rule's SQL, judged on DuckDB's own parse of it. With no subquery it can name no
+ * Judges whether an expression may be a rule's SQL, on DuckDB's own parse of it. With no subquery it can name no
  * table or file; the session's lock stands behind this.
  */
-export async function vetExpression(session: Session, expression: string): Promise<string | undefined> {
+export async function vetExpression(session: Session, expression: string): Promise<Vetted> {
   const tokens = tokenize(expression);
   const sql = joinTokens(tokens);
-  if (tokens.some(({ text }) => text === ";")) return `${ONE_CONDITION}, with no semicolon`;
-  if (!hasBalancedBrackets(sql)) return "its brackets do not match";
+  if (tokens.some(({ text }) => text === ";")) return { problem: `${ONE_CONDITION}, with no semicolon` };
+  if (!hasBalancedBrackets(sql)) return { problem: "its brackets do not match" };
   const habit = findSparkHabit(tokens);
-  if (habit) return habit;
+  if (habit) return { problem: habit };
 
-  const [row] = await session.query(`select json_serialize_sql(${quoteText(`select (${sql})`)}) as parsed`);
+  const [row] = await session.query(`select json_serialize_sql(${quoteText(`${SELECT}${sql})`)}) as parsed`);
   let problem: string | undefined;
   const parsed: Parsed = JSON.parse(String(row?.parsed), (key, value) => {
     if (key === "class" && value === "SUBQUERY") problem = `${ONE_CONDITION}, with no subquery`;
@@ -50,12 +81,15 @@ export async function vetExpression(session: Session, expression: string): Promi
   });
   if (parsed.error_message) {
     const keyword = tokens.find(({ text }) => RESERVED_NAMES.test(text))?.text;
-    return parsed.error_message + (keyword ? `; if ${keyword} is a column, put it in backticks` : "");
+    return { problem: parsed.error_message + (keyword ? `; if ${keyword} is a column, put it in backticks` : "") };
   }
   const [statement, ...others] = parsed.statements ?? [];
+  const [node, ...moreNodes] = statement?.node.select_list ?? [];
+  const isBare = statement?.node.from_table?.type === "EMPTY" && moreNodes.length + others.length === 0;
+  if (problem || !node || !isBare) return { problem: problem ?? ONE_CONDITION };
   // DuckDB would take any number but zero for true.
-  if (/^[-+*/%]$/.test(statement?.node.select_list?.[0]?.function_name ?? ""))
-    problem ??= `${ONE_CONDITION}, not a number`;
-  const isBare = statement?.node.from_table?.type === "EMPTY" && statement.node.select_list?.length === 1;
-  return problem ?? (isBare && others.length === 0 ? undefined : ONE_CONDITION);
+  if (/^[-+*/%]$/.test(node.function_name ?? "")) return { problem: `${ONE_CONDITION}, not a number` };
+  const tree = toSqlTree(node, SELECT.length);
+  problem = findNullComparison(tree) ?? findPatternProblem(tree);
+  return problem ? { problem } : { tree };
 }

@@ -1,7 +1,7 @@
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { columnNames } from "../../formats/names.ts";
-import { checkNesting, leavesOf, structFields } from "../../formats/parquet/columns.ts";
+import { checkNesting, leavesOf, structFields, writtenNames } from "../../formats/parquet/columns.ts";
 import { explainParquetError } from "../../formats/parquet/read.ts";
 import { columnSql, withNullValues } from "../../formats/sql.ts";
 import { type FormatOptions, type Relation, UnreadableFile } from "../../formats/types.ts";
@@ -18,6 +18,8 @@ export interface ParquetSchema {
   format: "parquet";
   /** With DuckDB's names for their types. */
   columns: { name: string; sqlType: string }[];
+  /** The file's own names for the leaves that DuckDB numbered. */
+  written?: [name: string, writtenAs: string][];
 }
 
 /** Athena would read the larger unsigned types as negative, and has no time, UUID or interval. */
@@ -60,7 +62,11 @@ export async function describeParquet(session: Session, path: string): Promise<P
     checkNesting(sqlType);
     hiveType(sqlType, name);
   }
-  return { format: "parquet", columns };
+  const names = columnNames(
+    columns.flatMap(({ name, sqlType }) => leavesOf(name, sqlType, "")).map(({ name }) => name),
+  );
+  const written = [...(await writtenNames(session, [path], names))];
+  return { format: "parquet", columns, ...(written.length > 0 && { written }) };
 }
 
 function hiveType(sqlType: string, column: string): string {
@@ -89,9 +95,10 @@ function leafValues(sqlType: string, value: string): string[] {
   return structFields(sqlType).flatMap((field, index) => leafValues(field.sqlType, `${value}[${index + 1}]`));
 }
 
-export function parquetRelation(table: string, { columns }: ParquetSchema, options: FormatOptions): Relation {
+export function parquetRelation(table: string, { columns, written }: ParquetSchema, options: FormatOptions): Relation {
   const leaves = columns.flatMap(({ name, sqlType }) => leavesOf(name, sqlType, ""));
   const names = columnNames(leaves.map((leaf) => leaf.name));
+  const writtenAs = new Map(written);
   const values = columns
     .flatMap(({ sqlType }, index) => leafValues(sqlType, `p${index}`))
     .map(
@@ -102,6 +109,7 @@ export function parquetRelation(table: string, { columns }: ParquetSchema, optio
     table: `(select ${values.join(", ")} from ${table})`,
     columns: leaves.map(({ name, type, sqlType }, index) => ({
       name: names[index] ?? name,
+      writtenAs: writtenAs.get(names[index] ?? name),
       sql: columnSql(index),
       type,
       sqlType,

@@ -33,7 +33,7 @@ export interface Fields {
 }
 
 /** A nested object with more keys than this has data for keys, such as ids. */
-const MAX_NESTED_KEYS = 500;
+export const MAX_NESTED_KEYS = 500;
 
 /** Reading must start again with this field kept whole. */
 export class MapFound extends Error {
@@ -81,25 +81,41 @@ export function acceptRecord(fields: Fields, kinds: number[], characters: number
     throw pastLimit("sparseness");
 }
 
+/** The cell of a field that holds an object, whose own fields have cells of their own. */
+export const OBJECT_CELL = "{";
+
+export interface JsonColumn extends Omit<RelationColumn, "sql" | "shape"> {
+  field: Field;
+  /** The fields above it that some record fills with something other than an object. */
+  mixedParents: Field[];
+}
+
+export const valueKinds = (kinds: number): number => kinds & ~(KIND.null | KIND.object);
+
+export function holdsOf(kinds: number): RelationColumn["holds"] {
+  const held = valueKinds(kinds);
+  return held === KIND.string ? "strings" : held === KIND.number ? "numbers" : undefined;
+}
+
 /** An object is no column itself, unless it never had a field or is sometimes something else. */
-function columnFields(parent: Field): Field[] {
+function columnFields(parent: Field, mixedParents: Field[]): Pick<JsonColumn, "field" | "mixedParents">[] {
   return [...parent.children.values()].flatMap((field) => {
-    const inner = columnFields(field);
-    const isColumn = valueKinds(field) !== 0 || (field.kinds !== 0 && inner.length === 0);
-    return isColumn ? [field, ...inner] : inner;
+    const hasValues = valueKinds(field.kinds) !== 0;
+    const inner = columnFields(field, hasValues ? [...mixedParents, field] : mixedParents);
+    const isColumn = hasValues || (field.kinds !== 0 && inner.length === 0);
+    return isColumn ? [{ field, mixedParents }, ...inner] : inner;
   });
 }
 
-const valueKinds = (field: Field): number => field.kinds & ~(KIND.null | KIND.object);
-
-export function columnsOf(fields: Fields): (Omit<RelationColumn, "sql"> & { slot: number })[] {
-  const found = columnFields(fields.root);
-  const names = columnNames(found.map((field) => field.name));
-  return found.map((field, index) => {
-    const column = { name: names[index] ?? field.name, slot: field.slot };
-    const kinds = valueKinds(field);
-    if (kinds === KIND.list) return { ...column, type: "list", sqlType: "VARCHAR[]" };
-    const holds = kinds === KIND.string ? "strings" : kinds === KIND.number ? "numbers" : undefined;
+export function columnsOf(fields: Fields): JsonColumn[] {
+  const found = columnFields(fields.root, []);
+  const names = columnNames(found.map(({ field }) => field.name));
+  return found.map(({ field, mixedParents }, index) => {
+    const name = names[index] ?? field.name;
+    const isRepeat = field.name.trim() !== "" && name !== field.name.trim();
+    const column = { name, field, mixedParents, ...(isRepeat && { writtenAs: field.name }) };
+    if (valueKinds(field.kinds) === KIND.list) return { ...column, type: "list", sqlType: "VARCHAR[]" };
+    const holds = holdsOf(field.kinds);
     return { ...column, type: "text", sqlType: "VARCHAR", ...(holds && { holds }) };
   });
 }

@@ -2,10 +2,11 @@ import { damageFindings, noDamage } from "../damage.ts";
 import { pastLimit } from "../limits.ts";
 import { lostRows, openRowFile } from "../row-file.ts";
 import { inPart, type ReadRequest } from "../source.ts";
-import { columnSql, withNullValues } from "../sql.ts";
+import { columnSql } from "../sql.ts";
 import { decodeHead, textChunks } from "../text.ts";
-import { type Relation, UnreadableFile } from "../types.ts";
+import { type Layout, type Relation, UnreadableFile } from "../types.ts";
 import { columnsOf, type Fields, MapFound, noFields } from "./fields.ts";
+import { selectColumns } from "./select.ts";
 import { RecordStream } from "./stream.ts";
 
 /** Each one costs another start. */
@@ -24,9 +25,18 @@ export async function readJson(request: ReadRequest): Promise<Relation> {
   throw pastLimit("columns");
 }
 
+function layoutOf(parts: ReturnType<RecordStream["lineCounts"]>[]): Layout {
+  const linewise = parts.filter((part) => part !== undefined);
+  const emptyLines = linewise.reduce((sum, part) => sum + part.emptyLines, 0);
+  const layout = { format: "json", skippedLines: emptyLines } as const;
+  if (linewise.length < parts.length) return layout;
+  return { ...layout, emptyLines, endsInLineBreak: linewise.every((part) => part.endsInLineBreak) };
+}
+
 async function load({ session, sources, options, table }: ReadRequest, fields: Fields): Promise<Relation> {
   const file = openRowFile(session);
   const damage = noDamage();
+  const lineCounts: Parameters<typeof layoutOf>[0] = [];
   try {
     for (const { path, head, part } of sources) {
       await inPart(part, async () => {
@@ -34,31 +44,29 @@ async function load({ session, sources, options, table }: ReadRequest, fields: F
         const stream = new RecordStream(fields, damage, part);
         for await (const { text, last } of textChunks(path, options.encoding))
           await file.write(stream.push(text, last));
+        lineCounts.push(stream.lineCounts());
       });
     }
     const found = columnsOf(fields);
     const scan = file.scan(fields.slots.length);
     if (scan.rows + damage.rows === 0) {
       await session.query(`CREATE TABLE ${table} (${columnSql(0)} VARCHAR)`);
-      return { table, columns: [], layout: { format: "json" }, findings: [], hasRowid: true, paths: [] };
+      return { table, columns: [], layout: layoutOf(lineCounts), findings: [], hasRowid: true, paths: [] };
     }
     if (found.length === 0) {
       throw new UnreadableFile(
         ["The file holds no JSON record with a field", ...damage.examples.slice(0, 1)].join(": "),
       );
     }
-    const values = found.map(({ slot, type }, index) => {
-      const value = `scan.${columnSql(slot)}`;
-      return `${type === "list" ? `from_json(${value}, '["VARCHAR"]')` : withNullValues(value, options)} AS ${columnSql(index)}`;
-    });
+    const { values, columns } = selectColumns(found, options);
     const [added] = await session.query(
       `CREATE TABLE ${table} AS SELECT ${values.join(", ")} FROM ${scan.sql} AS scan`,
     );
     if (Number(added?.Count) !== scan.rows) throw lostRows();
     return {
       table,
-      columns: found.map(({ slot, ...column }, index) => ({ ...column, sql: columnSql(index) })),
-      layout: { format: "json" },
+      columns,
+      layout: layoutOf(lineCounts),
       findings: damageFindings(damage, scan.rows, options.malformed_threshold),
       hasRowid: true,
       paths: [],

@@ -1,6 +1,6 @@
 import { LIMITS, pastLimit } from "../limits.ts";
 import { toField } from "../row-file.ts";
-import { childField, type Field, type Fields, KIND } from "./fields.ts";
+import { childField, type Field, type Fields, KIND, OBJECT_CELL } from "./fields.ts";
 
 // `JSON.parse` and DuckDB both pass numbers through a double, so neither can keep one as it was written.
 
@@ -133,6 +133,7 @@ function readValue(cursor: Cursor, fields: Fields, record: Flattened, field: Fie
   const code = peek(cursor);
   if (code === OPEN_OBJECT && !field.isMap) {
     record.kinds[field.slot] = KIND.object;
+    record.cells[field.slot] = OBJECT_CELL;
     return readObject(cursor, fields, record, field, depth);
   }
   const start = cursor.at;

@@ -28,6 +28,9 @@ export class RecordStream {
   private counted = { at: 0, line: 1 };
   private unfinished = 0;
   private template?: RegExp;
+  /** Records so far, whole or malformed. */
+  private records = 0;
+  private lastCharacter = "\n";
 
   constructor(
     private readonly fields: Fields,
@@ -37,6 +40,7 @@ export class RecordStream {
 
   push(chunk: string, last: boolean): string[] {
     const { cursor } = this;
+    this.lastCharacter = chunk.at(-1) ?? this.lastCharacter;
     this.counted = { at: 0, line: this.lineAt(cursor.at) };
     cursor.text = cursor.text.slice(cursor.at) + chunk;
     cursor.at = 0;
@@ -51,6 +55,15 @@ export class RecordStream {
     if (last && this.place !== "outside") throw this.refusal(cursor.at, "ends the file before its array is closed");
     if (this.firstFault && !this.linewise) throw new UnreadableFile(this.firstFault);
     return lines;
+  }
+
+  /** After the last chunk. Undefined unless each record has a line of its own. */
+  lineCounts(): { emptyLines: number; endsInLineBreak: boolean } | undefined {
+    if (!this.linewise) return undefined;
+    const endsInLineBreak = this.lastCharacter === "\n";
+    const lines = this.lineAt(this.cursor.text.length) - Number(endsInLineBreak);
+    // Lines that end in a bare CR are not counted, so there may be more records than lines.
+    return { emptyLines: Math.max(0, lines - this.records), endsInLineBreak };
   }
 
   private acceptPunctuation(): boolean {
@@ -80,6 +93,7 @@ export class RecordStream {
     if (whole && !record.repeatsKey) {
       acceptRecord(fields, record.kinds, cursor.at - start);
       this.hasRecords = true;
+      this.records++;
       lines.push(record.cells.join(","));
       if (this.place !== "outside") this.place = "separator";
       cursor.crossedLine = false;
@@ -100,6 +114,7 @@ export class RecordStream {
     const line = this.lineAt(start);
     this.firstFault ??= `Line ${line} ${problem}`;
     noteDamage(this.damage, line, problem, this.part);
+    this.records++;
     cursor.at = end;
     return true;
   }

@@ -1,4 +1,4 @@
-import { type Field, type Fields, KIND } from "./fields.ts";
+import { type Field, type Fields, KIND, OBJECT_CELL } from "./fields.ts";
 import { NUMBER } from "./record.ts";
 
 const MAX_SLOTS = 250;
@@ -25,7 +25,8 @@ export function templateOf(fields: Fields): string | undefined {
     return `\\{ ?${members.join(", ?")} ?\\}`;
   }
   function valuePattern(field: Field): string {
-    if (field.children.size > 0) return field.kinds & KIND.object ? `()${objectPattern(field)}` : "(?!)";
+    if (field.children.size > 0)
+      return field.kinds & KIND.object ? `(?=(\\${OBJECT_CELL}))${objectPattern(field)}` : "(?!)";
     const known = SCALARS.filter(([kind]) => field.kinds & kind).map(([, pattern]) => pattern);
     return `(?:(${known.join("|") || "(?!)"})${field.kinds & KIND.null ? "|null" : ""})`;
   }

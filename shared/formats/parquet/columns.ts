@@ -1,3 +1,5 @@
+import type { Session } from "../../engine/session.ts";
+import { quoteText } from "../../engine/sql.ts";
 import type { ColumnType } from "../../verdict/types.ts";
 import { LIMITS, pastLimit } from "../limits.ts";
 
@@ -54,6 +56,20 @@ export function leavesOf(name: string, sqlType: string, value: string): Leaf[] {
   return [
     { name, value: sqlType === "VARCHAR" ? value : `CAST(${value} AS VARCHAR)`, type: "string", sqlType: "VARCHAR" },
   ];
+}
+
+/**
+ * DuckDB numbers a column or a field whose name repeats another's in any case, as in `amount_1`. This gives the
+ * file's own name for each such leaf.
+ */
+export async function writtenNames(session: Session, paths: string[], names: string[]): Promise<Map<string, string>> {
+  const numbered = names.filter((name) => /_\d+(\.|$)/.test(name));
+  if (numbered.length === 0) return new Map();
+  const schema = await session.query(`SELECT DISTINCT name FROM parquet_schema([${paths.map(quoteText).join(", ")}])`);
+  const written = new Set(schema.flatMap(({ name }) => String(name).split(".")));
+  const unnumbered = (part: string): string => (written.has(part) ? part : part.replace(/(_\d+)+$/, ""));
+  const pairs = numbered.map((name) => [name, name.split(".").map(unnumbered).join(".")] as const);
+  return new Map(pairs.filter(([name, original]) => name !== original));
 }
 
 /** Refuses a type that nests too deeply. The row itself is the first level, as in JSON. */

@@ -82,7 +82,10 @@ const CHECKS = [
     "custom_sql",
     fc.constant([]),
     fc.constant("whole > real"),
-    (rows) => [complete(rows, ["whole", "real"]).filter((r) => r.whole <= r.real).length, rows.length],
+    (rows) => {
+      const both = complete(rows, ["whole", "real"]);
+      return [both.filter((r) => r.whole <= r.real).length, both.length];
+    },
   ],
 ];
 

@@ -9,7 +9,7 @@ const contract = {
     rule("sql", "custom_sql", null, "value > 0 and `user`.country is not null", { filter_condition: "kind = 'a'" }),
     rule("copies", "duplicates"),
     rule("schema", "schema_match", null, { id: "bigint" }),
-    rule("sum", "sum_in_range", "value", [1, 2], { group_by: "kind" }),
+    rule("sum", "sum_in_range", "value", [0, 2], { group_by: "kind" }),
   ],
 };
 
@@ -22,7 +22,7 @@ test.each([
 ])("%s with no records has no rows, and lacks no column (%#)", async (name, content) => {
   const { rowCount, columns, results } = await measure(textFile(content, name), contract);
   expect({ rowCount, columns }).toEqual({ rowCount: 0, columns: [] });
-  expect(results.map(({ state }) => state)).toEqual(Array(9).fill("exception"));
+  expect(results.map(({ state }) => state)).toEqual([...Array(7).fill("exception"), "passing", "exception"]);
 });
 
 test("rules that expect rows still fail", async () => {

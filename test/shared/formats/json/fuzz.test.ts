@@ -43,7 +43,11 @@ function parse(chunks: string[]) {
   const stream = new RecordStream(fields, damage);
   try {
     const lines = chunks.flatMap((chunk, index) => stream.push(chunk, index === chunks.length - 1));
-    return { lines: lines.map((line) => line.replace(/,+$/, "")), columns: columnsOf(fields), damage };
+    return {
+      lines: lines.map((line) => line.replace(/,+$/, "")),
+      columns: columnsOf(fields).map(({ name, type, holds }) => ({ name, type, holds })),
+      damage,
+    };
   } catch (error) {
     if (error instanceof UnreadableFile) return { refused: true };
     throw error;

@@ -1,0 +1,81 @@
+/** A rule that names a field of a list's items, such as `lines.qty`, runs on a relation with one row for each item. */
+import { Unevaluable } from "../checks/types.ts";
+import { columnNames } from "../formats/names.ts";
+import { withNullValues } from "../formats/sql.ts";
+import { declaredFields } from "./fields.ts";
+import { storedItemColumns, textItemColumns } from "./item-columns.ts";
+import { anyName, type Finder, finder, isInside, namesakes } from "./names.ts";
+import { withStructs } from "./structs.ts";
+import { type SurveyedField, survey } from "./survey.ts";
+import type { Items, Rows, Surroundings } from "./tasks.ts";
+
+/** `matrix.*` holds the items of `matrix`, which may be lists again. */
+const pathOf = ({ name }: SurveyedField): string => name.replace(/(\.\*)+$/, "");
+
+/** Where every list is empty, its items lack no field: rules see each one that they name as empty. */
+function withEmptyFields(find: Finder<SurveyedField>, list: string, blank: SurveyedField): Finder<SurveyedField> {
+  const empty = anyName(blank);
+  const choose = (name: string): Finder<SurveyedField> => (isInside(name, list) && !find.one(name) ? empty : find);
+  return { one: (name) => choose(name).one(name), all: (name) => choose(name).all(name) };
+}
+
+async function surveyItems(list: SurveyedField, around: Surroundings): Promise<Surroundings> {
+  const { engine, contract } = around;
+  if (!engine.keep) throw new Unevaluable(`Athena cannot reach the items of ${list.name}`);
+  const [name, item] = [pathOf(list), `${list.sql}_item`];
+  // A record that holds something else in the list's place counts as one item, which no rule can read.
+  const misshapen = list.shape && `${list.shape} is not null`;
+  const listed = misshapen ? `case when ${misshapen} then [null] else ${list.sql} end` : list.sql;
+  const unnested: Rows = (from) => `(select *, unnest(${listed}) as ${item} from ${from}) unnested`;
+  const found =
+    list.storedAs === "VARCHAR[]"
+      ? await textItemColumns(name, item, unnested(around.table), engine)
+      : storedItemColumns(name, list.storedAs ?? "", item);
+
+  const names = columnNames(found.map((column) => column.name));
+  const columns = found.map((column, index) => ({
+    ...column,
+    name: names[index] ?? column.name,
+    writtenAs: names[index] === column.name ? undefined : column.name,
+    sql: `${item}${index}`,
+    shape: misshapen ? `(case when ${misshapen} then 'outside' else ${column.shape ?? "null"} end)` : column.shape,
+  }));
+  const values = columns.map(({ value, sql, sqlType }) => {
+    return `${sqlType === "VARCHAR" ? withNullValues(value, contract.format) : value} as ${sql}`;
+  });
+  const withItems: Rows = (from) => `(select *, ${values.join(", ")} from ${unnested(from)}) items`;
+  const kept = await engine.keep(`select ${values.join(", ")} from ${unnested(around.table)}`);
+  const declared = declaredFields(columns, contract).map(({ field, clues }) => ({
+    field: { ...field, pii: field.pii || list.pii },
+    clues,
+  }));
+  const { rowCount, fields: own } = await survey(declared, { ...around, table: kept });
+
+  const fields = [...around.fields.filter((field) => field !== list), ...own];
+  const outer = around.items?.rows ?? ((from) => from);
+  const items: Items = { name, fields: own, rows: (from) => withItems(outer(from)) };
+  const table = withItems(around.table);
+  const find = rowCount === 0 && own[0] ? withEmptyFields(finder(fields), name, own[0]) : finder(fields);
+  return { ...around, table, fields, find, namesakes: namesakes(fields), rowCount, items };
+}
+
+const surveys = new WeakMap<SurveyedField, Promise<Surroundings>>();
+
+/** The list whose items must be read to find this name, if any. */
+function listHolding(name: string, around: Surroundings): SurveyedField | undefined {
+  const found = withStructs(around).one(name);
+  if (found && !(found.type === "list" && name.endsWith(".*"))) return undefined;
+  return around.fields.find((field) => field.type === "list" && isInside(name, pathOf(field)));
+}
+
+/** The file's rows, or the items of the innermost list that these names reach into. Throws `Unevaluable`. */
+export async function reachItems(names: string[], around: Surroundings): Promise<Surroundings> {
+  const list = names.map((name) => listHolding(name, around)).find(Boolean);
+  if (!list) return around;
+  if (around.items && !around.items.fields.includes(list)) {
+    throw new Unevaluable(`it names the items of two lists, ${around.items.name} and ${list.name}`);
+  }
+  const surveyed = surveys.get(list) ?? surveyItems(list, around);
+  surveys.set(list, surveyed);
+  return reachItems(names, await surveyed);
+}

@@ -1,0 +1,88 @@
+/** The SQL that gives a column to a rule's own SQL, as each use of it needs. */
+import { asBoolean, asNumber, asText, asTime, asType } from "../checks/read.ts";
+import { isNumeric, isTemporal } from "../checks/spellings.ts";
+import type { Context } from "../checks/types.ts";
+import { all, any } from "./conditions.ts";
+import { hasNoValues, likelyType, SORTABLE_FORMS, type Use } from "./sql-uses.ts";
+import type { SurveyedField } from "./survey.ts";
+
+export interface Reading {
+  sql: string;
+  /** The values that cannot be read so: a condition that is never null, and what was expected, in words. */
+  unreadable?: { sql: string; expected: string };
+}
+
+/** A column as its type, which is how SQL written by users sees it. */
+export function typedValue(field: SurveyedField, context: Context): string {
+  return field.storedAs || field.ambiguous ? field.sql : asType(field, field.type, context);
+}
+
+function parsed(field: SurveyedField, sql: string, expected: string): Reading {
+  return { sql, unreadable: { sql: `(${field.sql} is not null and ${sql} is null)`, expected } };
+}
+
+function numberReading(field: SurveyedField, context: Context): Reading {
+  // SQL takes NaN for the greatest number.
+  const isWhollyRead = isNumeric(field.type) && !field.hasNonFinite;
+  if (!isWhollyRead) return parsed(field, asNumber(field, context), "a number");
+  return { sql: field.storedAs === "FLOAT" ? asNumber(field, context) : typedValue(field, context) };
+}
+
+function timeReading(field: SurveyedField, context: Context): Reading {
+  const time = asTime(field, context);
+  if (isTemporal(field.type)) return { sql: typedValue(field, context) };
+  const isDay = (field.declared ?? field.spelling?.type) === "date";
+  return parsed(field, isDay ? `cast(${time} as date)` : time, "a date");
+}
+
+function typedReading(field: SurveyedField, type: "number" | "time" | "boolean", context: Context): Reading {
+  if (hasNoValues(field)) return { sql: "null" };
+  if (type === "time") return timeReading(field, context);
+  if (field.type === "boolean") return { sql: typedValue(field, context) };
+  const isFlag = type === "boolean" || likelyType(field) === "boolean";
+  return isFlag ? parsed(field, asBoolean(field, context), "a boolean") : numberReading(field, context);
+}
+
+/** As text, `$10` comes before `$9`. So digits are allowed only in a form that sorts, and that all the sides have. */
+function sortedText(field: SurveyedField, peers: SurveyedField[], form: string | undefined, context: Context): Reading {
+  const { dialect } = context;
+  const sql = asText(field, context);
+  const allHave = (regex: string): string =>
+    all(peers.map((peer) => `coalesce(${dialect.matches(asText(peer, context), regex)}, true)`));
+  const hasDigits = `coalesce(${dialect.contains(sql, "\\d")}, false)`;
+  const unsortable = form ? `not ${allHave(form)}` : `(${hasDigits} and not ${any(SORTABLE_FORMS.map(allHave))})`;
+  return { sql, unreadable: { sql: unsortable, expected: "a number or a date" } };
+}
+
+function valueReadings(field: SurveyedField, use: Use, context: Context): Reading[] {
+  const text = { sql: asText(field, context) };
+  const likely = likelyType(field);
+  if (use.as === "number" || use.as === "time" || use.as === "boolean") return [typedReading(field, use.as, context)];
+  // The text of a list is not a value of the file.
+  if (field.type === "list" || field.type === "map") return [{ sql: field.sql }];
+  if (use.as === "text" || (field.ambiguous && !field.declared)) return [text];
+  if (hasNoValues(field)) return [{ sql: "null" }, text];
+  if (use.as === "sorted text") return [sortedText(field, use.peers, use.form, context)];
+  if (use.as === "own") return [{ sql: field.sql }];
+  if (use.as === "float cast" && field.type === "string") {
+    const cast = `try_cast(${text.sql} as double)`;
+    const notFinite = `(${cast} is not null and ${context.dialect.storedNumber(cast, "DOUBLE")} is null)`;
+    const spelled = { ...text, unreadable: { sql: notFinite, expected: "a number" } };
+    return likely === "number" ? [spelled, numberReading(field, context)] : [spelled];
+  }
+  if (!likely) return field.storedAs ? [{ sql: field.sql }, text] : [text];
+  const typed = typedReading(field, likely, context);
+  return field.type === "string" && !field.declared ? [text, typed] : [typed, text];
+}
+
+/** One reading, or two where the use leaves the type open: the likelier first. Throws `Unevaluable`. */
+export function readingsOf(field: SurveyedField, use: Use, context: Context): Reading[] {
+  const { shape } = field;
+  const readings = use.as === "presence" ? [{ sql: field.sql }] : valueReadings(field, use, context);
+  if (!shape) return readings;
+  const misshapen = use.as === "presence" ? `coalesce(${shape} = 'outside', false)` : `${shape} is not null`;
+  return readings.map(({ sql, unreadable }: Reading) => ({
+    sql,
+    unreadable: { sql: any([misshapen, unreadable?.sql ?? "false"]), expected: unreadable?.expected ?? "one value" },
+  }));
+}

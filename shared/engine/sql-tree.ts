@@ -1,0 +1,83 @@
+/** DuckDB's parse of a rule's SQL, reduced to columns, literals and calls. */
+
+export interface ColumnReference {
+  kind: "column";
+  name: string;
+  /** Where its name starts in the expression, in bytes of UTF-8. */
+  offset: number;
+}
+
+export interface SqlLiteral {
+  kind: "literal";
+  type: "null" | "text" | "number" | "boolean";
+  text: string;
+}
+
+/** A function, an operator, a cast or a `case`. */
+export interface Call {
+  kind: "call";
+  /** A function's name, an operator's symbol, or else DuckDB's name for the node, such as `compare_equal`. */
+  name: string;
+  operands: SqlTree[];
+  /** The target of a cast. */
+  castTo?: string;
+}
+
+export type SqlTree = ColumnReference | SqlLiteral | Call;
+
+/** A node of `json_serialize_sql`. */
+export interface ParsedNode {
+  class: string;
+  type: string;
+  query_location: number;
+  function_name?: string;
+  column_names?: string[];
+  literal?: { kind: string; text?: string };
+  type_expr?: { type_name: string };
+  arguments?: unknown;
+  orders?: unknown;
+  lhs?: ParsedNode;
+  expr?: ParsedNode;
+}
+
+const LITERAL_TYPES: Record<string, SqlLiteral["type"]> = {
+  NULL_LITERAL: "null",
+  INTEGER: "number",
+  NUMERIC: "number",
+  BOOLEAN: "boolean",
+};
+
+/** Elsewhere, `a -> b` reads a key of JSON text. */
+const TAKES_LAMBDA = /^(list_|array_|apply$|filter$|reduce$)/;
+
+/** The nearest expressions inside any part of a node. */
+function nodesIn(part: unknown): ParsedNode[] {
+  if (typeof part !== "object" || part === null) return [];
+  if (!("class" in part)) return Object.values(part).flatMap(nodesIn);
+  return part.class === "TYPE" ? [] : [part as ParsedNode];
+}
+
+const namesIn = (node: ParsedNode): string[] => node.column_names ?? nodesIn(Object.values(node)).flatMap(namesIn);
+
+/** `start` is the offset of the expression in the statement that was parsed. */
+export function toSqlTree(node: ParsedNode, start: number, lambdaParameters: string[] = []): SqlTree {
+  const { column_names: path, literal, arguments: given, orders, ...rest } = node;
+  if (literal) return { kind: "literal", type: LITERAL_TYPES[literal.kind] ?? "text", text: literal.text ?? "" };
+  if (path && lambdaParameters.includes(path[0] ?? "")) return { kind: "call", name: "parameter", operands: [] };
+  if (path) return { kind: "column", name: path.join("."), offset: node.query_location - start };
+
+  const name = (node.function_name ?? node.type).toLowerCase();
+  const convert = (child: ParsedNode): SqlTree =>
+    child.lhs && child.expr && TAKES_LAMBDA.test(name)
+      ? toSqlTree(child.expr, start, [...lambdaParameters, ...namesIn(child.lhs)])
+      : toSqlTree(child, start, lambdaParameters);
+  const sortKeys = nodesIn(orders).map((key): Call => ({ kind: "call", name: "order_by", operands: [convert(key)] }));
+  const operands = [...nodesIn([given, Object.values(rest)]).map(convert), ...sortKeys];
+  return { kind: "call", name, operands, castTo: node.type_expr?.type_name.toLowerCase() };
+}
+
+/** The tree and all that is in it. */
+export const partsOf = (tree: SqlTree): SqlTree[] =>
+  tree.kind === "call" ? [tree, ...tree.operands.flatMap(partsOf)] : [tree];
+
+export const columnsIn = (tree: SqlTree): ColumnReference[] => partsOf(tree).filter((part) => part.kind === "column");

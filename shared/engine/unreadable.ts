@@ -1,0 +1,58 @@
+/** Values that a rule cannot take as they stand, whatever its check. The rows that hold them fail. */
+import { asText, isOfType } from "../checks/read.ts";
+import { type Context, Unevaluable } from "../checks/types.ts";
+import { foldName } from "../formats/names.ts";
+import type { ColumnType } from "../verdict/types.ts";
+import { any, fails } from "./conditions.ts";
+import { countWhere, toCount } from "./engine.ts";
+import type { SurveyedField } from "./survey.ts";
+import type { Surroundings, Task } from "./tasks.ts";
+
+/** Where a JSON record holds an object or an array in the column's place, or no object in its parent's. */
+export const misshapen = ({ shape }: SurveyedField): string => (shape ? `${shape} is not null` : "false");
+
+/** Where a value is there and is not of this type. */
+export function notOfType(field: SurveyedField, type: ColumnType, context: Context): string {
+  const { shape, sql } = field;
+  if (shape && type !== field.type && (type === "list" || type === "struct")) {
+    return `coalesce(${shape} <> '${type}', ${sql} is not null)`;
+  }
+  return any([misshapen(field), fails(field, isOfType(field, type, context))]);
+}
+
+/** As a key or a segment, a value that is not of its declared type would differ from the one that it stands for. */
+export function unusableAsKey(field: SurveyedField, context: Context): string {
+  return field.declared ? notOfType(field, field.declared, context) : misshapen(field);
+}
+
+/**
+ * A header may repeat a name, and JSON records may spell one key in several ways. A rule that read one such column
+ * would pass the others unseen, unless they only repeat it or the contract names them too.
+ */
+export async function refuseNamesakes({ fields, segments, bindings }: Task, around: Surroundings): Promise<void> {
+  const { contract, engine } = around;
+  const read = new Set([...fields, ...segments, ...bindings.map(({ field }) => field)].map(({ name }) => name));
+  const named = [...contract.columns.map(({ name }) => name), ...contract.rules.flatMap(({ columns }) => columns)];
+  for (const name of read) {
+    const namesakes = around.namesakes.get(foldName(name)) ?? [];
+    const field = namesakes.find((one) => one.name === name);
+    if (!field) continue;
+    for (const other of namesakes) {
+      if (read.has(other.name) || (named.includes(other.name) && around.find.one(other.name) === other)) continue;
+      const [own, theirs] = [field, other].map((one) => asText(one, around));
+      const replaced = countWhere(any([`(${own} is null and ${theirs} is not null)`, misshapen(other)]));
+      const different = countWhere(`${own} <> ${theirs}`);
+      const [row] = await engine.query(
+        `select ${replaced} as replaced, ${different} as different from ${around.table}`,
+      );
+      const advice = "to check them apart, name both in the contract";
+      if (toCount(row?.replaced) > 0)
+        throw new Unevaluable(`some rows have ${other.name} in place of ${name}; ${advice}`);
+      if (toCount(row?.different) > 0) {
+        throw new Unevaluable(
+          `the file has ${name} twice, with different values (the other is ${other.name}); ${advice}`,
+        );
+      }
+    }
+  }
+}
