@@ -26,6 +26,11 @@ const MAX_DEATHS = 3;
 /** Kept back from the engine, to record the verdict and act on it. */
 const TIME_TO_ACT = 60 * SECOND;
 
+const UNCLAIMED = fileFailure(
+  "unclaimed",
+  "No contract claims this file, and the stage holds such files. Give it a contract, then recheck it",
+);
+
 export const isHeld = (run: Run): boolean => run.action === "BLOCK" && run.mode === "enforce";
 
 export async function subjectOfWork(gate: Gate, { delivery }: Work): Promise<Subject & { problem?: string }> {
@@ -34,10 +39,12 @@ export async function subjectOfWork(gate: Gate, { delivery }: Work): Promise<Sub
   const { candidates, problem } = candidatesIn(gate, firstKey);
   const placement = await chooseDataset(gate, candidates, firstKey, landedAt);
   const arrival = { runId, file: key, bytes: bytesOf(objects), arrivedAt: landedAt, placement };
+  const subject = await subjectOf(gate, arrival);
+  const isUnclaimed = gate.settings.unclaimed === "hold" && placement.contractName === null && !problem;
   return {
-    ...(await subjectOf(gate, arrival)),
+    ...subject,
     problem,
-    holdsUnclaimed: gate.settings.unclaimed === "hold" && !problem,
+    findings: [...(isUnclaimed ? [UNCLAIMED] : []), ...(subject.findings ?? [])],
     claimContent: (observation) => claimContent(gate, placement.dataset, observation),
   };
 }

@@ -6,7 +6,7 @@ import { historyWindow, knownDateFormats, runMonitors } from "../monitors/run.ts
 import type { Observation } from "../monitors/types.ts";
 import { maskRemembered } from "../personal/remembered.ts";
 import { now } from "../time.ts";
-import { decide, fileFailure, worstFirst } from "../verdict/decide.ts";
+import { decide, worstFirst } from "../verdict/decide.ts";
 import { applyOverrides, type SuppressionPeriod } from "../verdict/overrides.ts";
 import type { ColumnProfile, Result, Run } from "../verdict/types.ts";
 import type { Twin } from "./concurrent-repeats.ts";
@@ -23,8 +23,8 @@ export interface Subject {
   suppressions?: SuppressionPeriod[];
   /** The stage's mode; a contract's own comes first. */
   mode?: Run["mode"];
-  /** The stage holds whatever no contract claims. */
-  holdsUnclaimed?: boolean;
+  /** What is known to be wrong before the file is read. */
+  findings?: Result[];
   /** Where deliveries are judged side by side: finds one with the same content that history did not show yet. */
   claimContent?(observation: Observation): Promise<Twin | undefined>;
 }
@@ -105,19 +105,13 @@ async function concludeInTurn(
   return conclude(subject, measurement, current, durationMs);
 }
 
-const UNCLAIMED = fileFailure(
-  "unclaimed",
-  "No contract claims this file, and the stage holds such files. Give it a contract, then recheck it",
-);
-
 function conclude(subject: Subject, measured: Measurement, history: Recollection, durationMs: number): Judgement {
   const measurement = maskRemembered(measured, history);
   const { dataset, contract } = subject.placement;
   const place = placeOf(subject);
   const { at, arrivedAt } = place;
   const monitors = runMonitors({ measurement, contract, history, at, arrivedAt, durationMs });
-  const unclaimed = subject.holdsUnclaimed && subject.placement.contractName === null ? [UNCLAIMED] : [];
-  const found = merged([...unclaimed, ...measurement.results], monitors.results);
+  const found = merged([...(subject.findings ?? []), ...measurement.results], monitors.results);
   const results = applyOverrides(found, at, subject.suppressions ?? []);
   const verdict = decide(results, contract.actions);
   const run: Run = {

@@ -4,6 +4,7 @@ import { getDataset, getRun } from "../../../shared/gate/queries.ts";
 import { reviewRun } from "../../../shared/gate/review.ts";
 import { sweep } from "../../../shared/gate/sweep.ts";
 import { handleTask } from "../../../shared/gate/tasks.ts";
+import { ruleKey } from "../../../shared/ledger/datasets.ts";
 import { DAY, HOUR } from "../../../shared/time.ts";
 import { today, useClock } from "../../support/clock.ts";
 import { orders, SIGNATURE, testGate } from "../../support/gate.ts";
@@ -212,4 +213,16 @@ test("another dataset's file is read with that dataset's format", async () => {
   });
   await land("customers/a.csv", "a,Ann\nb,Bo\n");
   expect(await land("orders/a.csv", "id,quantity\na,1\nb,2\n")).toMatchObject({ action: "PASS" });
+});
+
+test("a stored rule that is no longer accepted is an error of its own severity, and the rest still run", async () => {
+  const { gate, land } = await testGate();
+  const rule = { rule_id: "code", check_type: "matches_regex", column_name: "id", check_against_value: "^\\d{,3}$" };
+  await gate.ledger.put(ruleKey("orders", "code"), { dataset: "orders", rule: { ...rule, is_mandatory: true } });
+  const { results, action } = await getRun(gate, (await land("orders/a.csv", usual())).run_id);
+  expect(action).toBe("BLOCK");
+  expect(results.slice(0, 2)).toMatchObject([
+    { id: "code", type: "matches_regex", state: "error", message: expect.stringContaining("{0,3}") },
+    { id: "is_not_null:id", state: "passing" },
+  ]);
 });
