@@ -7,7 +7,7 @@ import { inPart, type ReadRequest, type Source } from "../source.ts";
 import { columnSql, isDataError, withNullValues } from "../sql.ts";
 import { type Relation, UnreadableFile } from "../types.ts";
 import { verifyChecksums } from "./checksums.ts";
-import { checkNesting, type Leaf, leavesOf } from "./columns.ts";
+import { checkNesting, type Leaf, leavesOf, writtenNames } from "./columns.ts";
 
 /** Neighbouring parts with the very same schema, which one scan reads. */
 interface Run {
@@ -66,10 +66,13 @@ export async function readParquet({ session, sources, options, table }: ReadRequ
     return `SELECT ${values.join(", ")} FROM ${scanOf(parts)}`;
   });
   await session.query(`CREATE VIEW ${table} AS ${selects.join(" UNION ALL BY NAME ")}`);
+  const paths = sources.map((source) => source.path);
+  const written = await writtenNames(session, paths, columns.names);
   return {
     table,
     columns: types.map(({ name, type, sqlType }, index) => ({
       name: columns.names[index] ?? name,
+      writtenAs: written.get(columns.names[index] ?? name),
       sql: columnSql(index),
       type,
       sqlType,
@@ -77,7 +80,7 @@ export async function readParquet({ session, sources, options, table }: ReadRequ
     layout: { format: "parquet" },
     findings: partsFindings(columns),
     hasRowid,
-    paths: sources.map((source) => source.path),
+    paths,
   };
 }
 
