@@ -1,5 +1,5 @@
+import { looksPersonal } from "../../personal/detect.ts";
 import type { ColumnType } from "../../verdict/types.ts";
-import { looksPersonal } from "../draft/personal.ts";
 import type { WrittenColumn } from "../write.ts";
 import type { Builder } from "./builder.ts";
 import { importQuality } from "./quality.ts";

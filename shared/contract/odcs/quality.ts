@@ -1,21 +1,29 @@
+import { number } from "../../checks/arguments.ts";
+import type { StatisticBounds } from "../../checks/statistic-bounds.ts";
 import { quoteName, quoteText } from "../../engine/sql.ts";
 import type { Builder } from "./builder.ts";
 import { type OdcsQuality, type OdcsTable, physicalName } from "./source.ts";
+import { readAggregate } from "./sql.ts";
 
 interface Check {
   check_type: string;
   column_name?: string[];
   check_against_value?: unknown;
+  filter_condition?: string;
 }
 
-const OPERATORS = [
-  "mustBe",
-  "mustBeGreaterThan",
-  "mustBeGreaterOrEqualTo",
-  "mustBeLessThan",
-  "mustBeLessOrEqualTo",
-  "mustBeBetween",
-] as const;
+const OPERATORS: Record<string, (low: number, high: number) => StatisticBounds> = {
+  mustBe: (value) => ({ min: value, max: value }),
+  mustNotBe: (value) => ({ not_between: [value, value] }),
+  mustBeGreaterThan: (above) => ({ above }),
+  mustBeGreaterOrEqualTo: (min) => ({ min }),
+  mustBeLessThan: (below) => ({ below }),
+  mustBeLessOrEqualTo: (max) => ({ max }),
+  mustBeBetween: (min, max) => ({ min, max }),
+  mustNotBeBetween: (low, high) => ({ not_between: [low, high] }),
+};
+/** Less than any share of rows by which two files differ. */
+const LEAST_PERCENT = 1e-7;
 const READ = [
   "id",
   "name",
@@ -30,36 +38,62 @@ const READ = [
   "description",
 ];
 
-/** The values that an operator allows, ends included. `step` is the least amount by which two values differ. */
-function allowedRange(quality: OdcsQuality, step: number): { min?: number; max?: number } | undefined {
-  const operator = OPERATORS.find((name) => name in quality);
-  if (operator === undefined) return undefined;
-  const [low = Number.NaN, high = low] = [quality[operator]].flat().map(Number);
-  const ranges = {
-    mustBe: { min: low, max: low },
-    mustBeGreaterThan: { min: low + step },
-    mustBeGreaterOrEqualTo: { min: low },
-    mustBeLessThan: { max: low - step },
-    mustBeLessOrEqualTo: { max: low },
-    mustBeBetween: { min: low, max: high },
-  };
-  return ranges[operator];
+const DEMANDS_FAILURES = "it demands failing rows; Weir only limits them";
+
+const withoutUndefined = (keys: object): object =>
+  Object.fromEntries(Object.entries(keys).filter(([, value]) => value !== undefined));
+
+/** What each of the rule's operators allows, or undefined if one compares with anything but numbers. */
+function boundsOf(quality: OdcsQuality): StatisticBounds[] | undefined {
+  const given = Object.entries(OPERATORS).filter(([name]) => name in quality);
+  const operands = given.map(([name]) => [quality[name]].flat().map((value) => number.safeParse(value).data));
+  const bounds = given.flatMap(([, allows], index) => {
+    const [low, high = low] = operands[index] ?? [];
+    return low === undefined || high === undefined || operands[index]?.includes(undefined) ? [] : allows(low, high);
+  });
+  return bounds.length > 0 && bounds.length === given.length ? bounds : undefined;
 }
 
-/** `select count(*) from THIS_TABLE where …` counts failed rows, so its condition is a row rule. */
-function fromSql(query: string, table: OdcsTable, column: string | undefined): Check[] | string {
-  const [, source = "", condition] =
-    /^\s*select\s+count\((?:\*|1)\)\s+from\s+(\S+)\s+where\s+(.+)$/is.exec(query) ?? [];
-  const isOwnTable = [table.name, table.physicalName, "{object}"].includes(source.replace(/^\$|["`]/g, ""));
-  if (!condition || !isOwnTable || /\b(select|group|having|limit|union)\b|--/i.test(condition)) {
-    return "only a count of this table's rows with a plain WHERE becomes a rule; put this query in a suite";
+/** The same bounds for a count, with whole ends that are included. */
+function forCount({ min, max, above, below, not_between }: StatisticBounds): StatisticBounds {
+  const least = above === undefined ? min && Math.ceil(min) : Math.floor(above) + 1;
+  const most = below === undefined ? max && Math.floor(max) : Math.ceil(below) - 1;
+  return { min: least && Math.max(0, least), max: most, not_between };
+}
+
+/** The rule's keys that allow so many failed rows, unless the bounds demand some. */
+function toleranceOf(bounds: StatisticBounds, isPercent: boolean): Record<string, number> | undefined {
+  const { min = 0, below, max = below && below - LEAST_PERCENT } = isPercent ? bounds : forCount(bounds);
+  if (max === undefined || min > 0) return undefined;
+  if (max === 0) return {};
+  return isPercent ? { threshold: Number((max / 100).toPrecision(12)) } : { tolerated_rows: max };
+}
+
+function fromSql(quality: OdcsQuality, bounds: StatisticBounds, table: OdcsTable, property?: string): Check[] | string {
+  const aggregate = readAggregate(quality.query ?? "", table, property);
+  if (!aggregate) return "only one count or statistic of this table's rows becomes a rule; put this query in a suite";
+  const { check_type, column, quantile, filter } = aggregate;
+  const countsRows = column === undefined;
+  const isPercent = quality.unit === "percent";
+  // A limit on the rows that meet a condition becomes a rule on rows, which can show them.
+  const tolerance = countsRows && filter && toleranceOf(bounds, isPercent);
+  if (tolerance) {
+    const column_name = property ? [property] : undefined;
+    // A row whose condition is null is not counted, and stays in the total of which a percentage is taken.
+    const holds = isPercent ? `not coalesce(${filter}, false)` : `not (${filter})`;
+    return [{ check_type: "custom_sql", column_name, check_against_value: holds, ...tolerance }];
   }
-  const filled = condition
-    .trim()
-    .replace(/;$/, "")
-    .replace(/\$?\{property\}/g, () => quoteName(column ?? ""));
+  if (countsRows && isPercent) return DEMANDS_FAILURES;
   return [
-    { check_type: "custom_sql", column_name: column ? [column] : undefined, check_against_value: `not (${filled})` },
+    {
+      check_type,
+      column_name: countsRows ? undefined : [column],
+      check_against_value: withoutUndefined({
+        quantile,
+        ...(check_type.includes("count") ? forCount(bounds) : bounds),
+      }),
+      filter_condition: filter,
+    },
   ];
 }
 
@@ -96,23 +130,30 @@ function fromMetric(metric: string, given: Record<string, unknown>, column: stri
   }
 }
 
+function checksWithin(
+  bounds: StatisticBounds,
+  quality: OdcsQuality,
+  table: OdcsTable,
+  column?: string,
+): Check[] | string {
+  if (quality.type === "sql") return fromSql(quality, bounds, table, column);
+  const metric = quality.metric ?? quality.rule ?? "";
+  if (metric === "rowCount") {
+    return [{ check_type: "row_count_in_range", check_against_value: withoutUndefined(forCount(bounds)) }];
+  }
+  const tolerance = toleranceOf(bounds, quality.unit === "percent");
+  if (!tolerance) return DEMANDS_FAILURES;
+  const checks = fromMetric(metric, { validValues: quality.validValues, ...quality.arguments }, column);
+  return typeof checks === "string" ? checks : checks.map((check) => ({ ...check, ...tolerance }));
+}
+
 /** The checks that stand for one quality rule, or why there are none. */
 function translate(quality: OdcsQuality, table: OdcsTable, column: string | undefined): Check[] | string {
   if (quality.type === "text") return "it is prose";
   if (quality.type === "custom") return `it is written for ${String(quality.engine ?? "another engine")}`;
-  const isPercent = quality.unit === "percent";
-  const range = allowedRange(quality, isPercent ? 1e-7 : 1);
-  if (!range) return "Weir has no counterpart of its operator";
-  const metric = quality.metric ?? quality.rule ?? "";
-  if (metric === "rowCount") return [{ check_type: "row_count_in_range", check_against_value: range }];
-  if (range.max === undefined || (range.min ?? 0) > 0) return "it demands failing rows; Weir only limits them";
-  const checks =
-    quality.type === "sql"
-      ? fromSql(quality.query ?? "", table, column)
-      : fromMetric(metric, { validValues: quality.validValues, ...quality.arguments }, column);
-  if (typeof checks === "string") return checks;
-  const limit = isPercent ? { threshold: Number((range.max / 100).toPrecision(12)) } : { tolerated_rows: range.max };
-  return checks.map((check) => ({ ...check, ...(range.max === 0 ? {} : limit) }));
+  const each = boundsOf(quality)?.map((bounds) => checksWithin(bounds, quality, table, column));
+  if (!each) return "it has no operator that compares with a number";
+  return each.find((checks) => typeof checks === "string") ?? each.filter((checks) => Array.isArray(checks)).flat();
 }
 
 const SEVERITY_WORDS: Record<string, string> = { info: "LOW", warning: "Warning", error: "Error", critical: "Fatal" };
@@ -128,7 +169,7 @@ export function importQuality(builder: Builder, rules: OdcsQuality[], table: Odc
       builder.leave(where, checks);
       continue;
     }
-    builder.leaveOthers(quality, [...READ, ...OPERATORS, "validValues"]);
+    builder.leaveOthers(quality, [...READ, ...Object.keys(OPERATORS), "validValues"]);
     const { id, name, severity = "error", dimension, description } = quality;
     for (const check of checks) {
       builder.addRule(where, {

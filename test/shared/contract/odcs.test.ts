@@ -51,7 +51,6 @@ it("lists all that it left", () => {
     "team",
     "slaProperties, retention",
     "Orders.amount, multipleOf",
-    "Orders.amount, quality rule 2",
     "Orders.status, quality rule 3",
     "Orders.status, quality rule 4",
     "Orders.buyer, pattern",

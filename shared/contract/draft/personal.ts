@@ -1,1 +1,0 @@
-export { looksPersonal } from "../../personal/detect.ts";
