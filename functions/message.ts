@@ -19,6 +19,7 @@ const TASK_TYPES: Record<Task["type"], true> = {
   review: true,
   supersede: true,
   rescore: true,
+  erase: true,
 };
 
 function parse(body: string): Partial<ObjectCreated> & Partial<Pick<Task, "type">> {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { S3Client } from "@aws-sdk/client-s3";
 import { SendMessageCommand } from "@aws-sdk/client-sqs";
 import type { SQSEvent } from "aws-lambda";
+import { withResultsDay } from "../shared/gate/erase-values.ts";
 import { compactResults } from "../shared/results/compact.ts";
 import {
   type AnalyticsConfig,
@@ -28,7 +29,9 @@ export const handler = entryPoint(async ({ Records }: SQSEvent, gate): Promise<v
   for (const { body, attributes } of Records) {
     const message: SuiteMessage | CompactionJob = JSON.parse(body);
     if (message.type === "compact") {
-      logger.info("compacted", { files: await compactResults(s3Store(new S3Client(), resultsBucket)) });
+      const store = s3Store(new S3Client(), resultsBucket);
+      const files = await compactResults(store, Date.now(), (date, work) => withResultsDay(gate, date, work));
+      logger.info("compacted", { files });
     } else {
       const worker = { gate, suites, send, connections: { workgroup } };
       await handleSuiteMessage(worker, message, Number(attributes.ApproximateReceiveCount));

@@ -73,6 +73,7 @@ function attempt(subject: Subject, rowCount: number, bench: Workbench): Attempt 
   const guess = isGuessable ? guessSpelling(field, clues, examples, refuted) : {};
   const { spelling } = guess;
   const digits = examples[0]?.replaceAll(field.numbers.thousands ?? "_", "").replace(",", ".");
+  const first = Number.isFinite(Number(digits)) ? Number(digits) : 0;
   return {
     ...guess,
     subject,
@@ -81,7 +82,8 @@ function attempt(subject: Subject, rowCount: number, bench: Workbench): Attempt 
     source: tally ?? { from: bench.table },
     needsDigest: rowCount > HASHED_ROWS,
     exact: tally !== undefined || rowCount <= EXACT_DISTINCT_ROWS,
-    pivot: Number.isFinite(Number(digits)) ? Number(digits) : 0,
+    // Athena keeps a log of statements, which must not hold a cell.
+    pivot: bench.engine.keep ? first : Number(first.toPrecision(3)),
   };
 }
 

@@ -3,14 +3,16 @@ import { collect, readDocs, startingWith } from "../ledger/documents.ts";
 import { Busy } from "../ledger/errors.ts";
 import { keys } from "../ledger/keys.ts";
 import { audit, newReview } from "../ledger/reviews.ts";
-import { loadRun } from "../ledger/runs.ts";
+import { loadRun, type RunBody } from "../ledger/runs.ts";
 import type { Signature } from "../ledger/types.ts";
 import { Refusal } from "../refusal.ts";
 import type { ObjectStore, StoredObject } from "../storage/types.ts";
-import { folderOf, isFolder, placeSafely } from "./delivery.ts";
+import { folderOf, isFolder } from "./delivery.ts";
+import { eraseFromBaselines, eraseFromLedger } from "./erase-values.ts";
 import { withLease } from "./lease.ts";
 import { isPart, SUCCESS_MARKER } from "./names.ts";
 import { inParallel } from "./parallel.ts";
+import { placeByName } from "./placement.ts";
 import { type Slot, slotKey } from "./publish.ts";
 import { forgetHeld } from "./quarantine.ts";
 import { type RunPointer, refreshSummary } from "./record.ts";
@@ -18,8 +20,8 @@ import type { Gate } from "./types.ts";
 import { type Work, withWork, workKey } from "./work.ts";
 
 /**
- * Erases what Weir made of every version of a key: its copies, failed rows, reports and samples.
- * The runs and their statistics remain, as `purged`. The landed object is its owner's to delete. Safe to repeat.
+ * Erases what Weir made of every version of a key: its copies, failed rows, reports, samples and extremes.
+ * The runs and their counts remain, as `purged`. The landed object is its owner's to delete. Safe to repeat.
  */
 export async function purge(gate: Gate, file: string, signature: Signature): Promise<{ runs: number }> {
   if (isPart(file)) {
@@ -29,6 +31,12 @@ export async function purge(gate: Gate, file: string, signature: Signature): Pro
   if (pointers.length === 0 && !(await gate.ledger.get(slotKey(file)))) {
     throw new Refusal("not_found", `Weir has no record of the key "${file}". That of a folder of parts ends in "/".`);
   }
+  const bodies = await gate.ledger.getMany<RunBody>(pointers.map(({ runId }) => keys.run(runId, "BODY")));
+  // While the runs still say which figures were theirs.
+  await eraseFromBaselines(
+    gate,
+    bodies.map(({ doc }) => doc.run),
+  );
   try {
     // Runs first: once they are closed, none can copy the file again.
     await inParallel(pointers, ({ runId }) => purgeRun(gate, runId, signature), 4);
@@ -42,7 +50,7 @@ export async function purge(gate: Gate, file: string, signature: Signature): Pro
       : error;
   }
   if (pointers.length === 0) {
-    const { dataset } = placeSafely(file, gate.contracts).placement;
+    const { dataset } = placeByName(gate, file);
     await audit(gate.ledger, newReview({ type: "purge", dataset, subject: "expired", detail: { file } }, signature));
   }
   return { runs: pointers.length };
@@ -53,15 +61,17 @@ async function purgeRun(gate: Gate, runId: string, signature: Signature): Promis
     await eraseAll(gate.quarantine, await collect(gate.quarantine.versions(`${runId}/`)));
     await gate.ledger.delete(keys.run(runId, "SAMPLES"));
     const record = await loadRun(gate.ledger, runId);
-    if (!record.body) return;
-    const { run } = record.body;
+    const body = await eraseFromLedger(gate, runId, record);
+    if (!body) return;
+    const { run } = body;
     await audit(
       gate.ledger,
       newReview({ type: "purge", dataset: run.dataset, subject: runId, detail: { file: run.file } }, signature),
     );
     const { state, alert_id } = record.summary ?? {};
     if (alert_id && state === "held") await leaveIncident(gate, alert_id, runId, { state: "purged" });
-    await refreshSummary(gate, record.body, record, () => ({ alert_id, state: "purged" }));
+    await refreshSummary(gate, body, record, () => ({ alert_id, state: "purged" }));
+    await gate.enqueue({ type: "erase", runId });
   }
   if (!(await gate.ledger.get(workKey(runId)))) return erase();
   const closed = (work?: Work): Work | undefined =>

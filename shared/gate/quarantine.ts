@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Inspection } from "../engine/types.ts";
-import { readDocs, startingWith } from "../ledger/documents.ts";
+import { collect, readDocs, startingWith } from "../ledger/documents.ts";
 import { keys } from "../ledger/keys.ts";
 import { ObjectGone, type StoredObject } from "../storage/types.ts";
 import type { Run } from "../verdict/types.ts";
@@ -58,9 +58,21 @@ export async function writeEvidence(
       await gate.quarantine.put(`${run.run_id}/${EVIDENCE.rows}`, { path });
     }
   }
-  if (gate.report) {
-    await gate.quarantine.put(`${run.run_id}/${EVIDENCE.report}`, await gate.report(run), "text/html; charset=utf-8");
-  }
+  await writeReport(gate, run);
+}
+
+async function writeReport(gate: Gate, run: Run): Promise<void> {
+  if (!gate.report) return;
+  await gate.quarantine.put(`${run.run_id}/${EVIDENCE.report}`, await gate.report(run), "text/html; charset=utf-8");
+}
+
+/** Renders a run's report again, if it has one, and erases the earlier versions. */
+export async function refreshReport(gate: Gate, runId: string, load: () => Promise<Run>): Promise<void> {
+  const earlier = await collect(gate.quarantine.versions(`${runId}/${EVIDENCE.report}`));
+  if (earlier.length === 0) return;
+  await writeReport(gate, await load());
+  const versioned = earlier.filter(({ versionId }) => versionId && versionId !== "null");
+  await inParallel(versioned, ({ key, versionId }) => gate.quarantine.delete(key, versionId));
 }
 
 // A held file is noted before the slot is read, and a published one fills the slot before the notes are read.

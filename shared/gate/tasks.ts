@@ -8,6 +8,7 @@ import { Refusal } from "../refusal.ts";
 import { now } from "../time.ts";
 import { carryOn, reopen } from "./advance.ts";
 import { classify, fileDelivery, folderOf } from "./delivery.ts";
+import { eraseCopies } from "./erase-values.ts";
 import { CHECK_FAILED } from "./examine.ts";
 import { folderDelivery, noteMarker } from "./folders.ts";
 import { placeByName } from "./placement.ts";
@@ -32,6 +33,8 @@ export async function handleTask(gate: Gate, task: Task): Promise<void> {
       return carryOn(gate, task.runId);
     case "supersede":
       return reopen(gate, task.runId, ({ moved }) => (moved === "held" ? { superseded: true } : undefined));
+    case "erase":
+      return eraseCopies(gate, task.runId);
     case "rescore":
       return rescore(gate, task);
     case "review":

@@ -3,6 +3,7 @@ import type { Contract } from "../contract/types.ts";
 import type { RemoteEngine } from "../engine/types.ts";
 import type { Ledger } from "../ledger/table.ts";
 import type { RunDecision, Signature } from "../ledger/types.ts";
+import type { Erasure } from "../results/erase.ts";
 import type { ObjectStore } from "../storage/types.ts";
 import type { Run } from "../verdict/types.ts";
 
@@ -24,6 +25,8 @@ export type Task =
   | { type: "review"; runId: string; reviewId: string; decision: RunDecision; signature: Signature }
   /** A newer version of this held file was published. */
   | { type: "supersede"; runId: string }
+  /** Take a purged run's values out of the results table and of other runs' reports. */
+  | { type: "erase"; runId: string }
   /** Recalculate a dataset's scores from a time on. */
   | { type: "rescore"; dataset: string; from: string; cursor?: string };
 
@@ -66,6 +69,8 @@ export interface Gate {
   remote?: RemoteEngine;
   /** Called at least once for each run that has a verdict: the results table, suites that follow a dataset. */
   onRun?(run: Run): Promise<void>;
+  /** Takes values out of one day of the results table, where there is one. */
+  eraseResults?(date: string, erasures: Erasure[]): Promise<void>;
   /** Renders the page that is kept beside a held file. */
   report?(run: Run): Promise<string>;
 }

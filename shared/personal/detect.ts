@@ -74,13 +74,18 @@ export function personalNames(table: string[]): (name: string) => boolean {
     ((isAboutPeople || NAMES_PEOPLE.test(wordsOf(name))) && spellingsOf(name).some((text) => OF_PEOPLE.test(text)));
 }
 
-/** What every value of a column must have in it, going by its name. */
-export function markOf(name: string): RegExp | undefined {
-  const text = wordsOf(name);
-  if (EMAIL.test(text)) return /@/;
-  if (TEXT_SECRET.test(text) || text === "name") return /^[^@]*\p{L}[^@]*$/u;
-  return NUMERIC_SECRET.test(text) || PHONE.test(text) ? /^[^@]*\d[^@]*$/ : undefined;
-}
+/** What numbers, dates and codes have in common. */
+export const DIGITS: RegExp = /^[^@]*\d[^@]*$/;
+
+const MARKS: [name: RegExp, mark: RegExp][] = [
+  [EMAIL, /@|^[\da-f]{32,}$/i],
+  [words([...TEXT_SECRETS, "^name"], "$"), /^[^@]*\p{L}[^@]*$/u],
+  [words(NUMERIC_SECRETS, `(${NUMBER})?$`), DIGITS],
+  [PHONE, DIGITS],
+];
+
+/** What every value of a column must be like, going by how its name ends: `salary` has digits, `salary_band` need not. */
+export const markOf = (name: string): RegExp | undefined => MARKS.find(([ending]) => ending.test(wordsOf(name)))?.[1];
 
 const OCTET = String.raw`(25[0-5]|2[0-4]\d|1?\d?\d)`;
 

@@ -4,7 +4,7 @@ import type { DeclaredColumn } from "../contract/types.ts";
 import { coveredBy, finder } from "../engine/names.ts";
 import type { MeasuredColumn } from "../engine/types.ts";
 import { foldName } from "../formats/names.ts";
-import { isPersonalValue, markOf, personalNames, personalValues, spansBirthDates } from "./detect.ts";
+import { DIGITS, isPersonalValue, markOf, personalNames, personalValues, spansBirthDates } from "./detect.ts";
 
 /** Why a column is masked. `displaced`: a `pii` column is not where it should be, and may be here. */
 export type MaskReason = "declared" | "name" | "values" | "displaced";
@@ -43,7 +43,7 @@ export function privacyByName(columns: Named[], declarations: DeclaredColumn[]):
   const isPiiAbsent = absentPii(columns, declarations).length > 0;
   return (name) => {
     const { type = "string" } = declared.get(name) ?? {};
-    const typeMark = isNumeric(type) || isTemporal(type) ? /^[^@]*\d[^@]*$/ : undefined;
+    const typeMark = isNumeric(type) || isTemporal(type) ? DIGITS : undefined;
     if (isPii(name)) return { reason: "declared", mark: typeMark ?? markOf(name) };
     if (isExempt(name)) return { isExempt: true, mark: typeMark };
     if (isPiiAbsent && !declared.has(name)) return { reason: "displaced" };

@@ -8,6 +8,9 @@ import type { Result } from "../verdict/types.ts";
  */
 export const COUNTING_TYPES: RegExp = /_ratio$|count|^(new_values|length|correlation_in_range)$/;
 
+/** The monitors of which history keeps such figures. */
+export const VALUE_MONITORS: ReadonlySet<string> = new Set(["min", "max", "mean", "magnitude"]);
+
 /** Whether a result's figures, and the message that states them, could give a cell away. */
 export const quotesValues = ({ column, observed, type }: Result): boolean =>
   column !== null && typeof observed === "number" && !COUNTING_TYPES.test(type);

@@ -12,13 +12,20 @@ const CONCURRENT_REQUESTS = 32;
 const FILES_PER_STEP = 10_000;
 const SMALL_FILE = /execution_date=(\d{4}-\d\d-\d\d)\/run-/;
 
-const compactedKey = (date: string): string => `${partitionPrefix(date)}compacted.parquet`;
+export const compactedKey = (date: string): string => `${partitionPrefix(date)}compacted.parquet`;
 
 /** Whether a day ended over an hour ago. Only such a day is compacted. */
 export const isSettled = (date: string, now: number): boolean => Date.parse(date) + 25 * HOUR <= now;
 
+/** Runs `work` while nothing else rewrites that day. */
+type DayLock = (date: string, work: () => Promise<void>) => Promise<void>;
+
 /** Merges each settled day into one file, and gives the number of small files that it replaced. Safe to repeat. */
-export async function compactResults(store: ObjectStore, now = Date.now()): Promise<number> {
+export async function compactResults(
+  store: ObjectStore,
+  now = Date.now(),
+  alone: DayLock = (_, work) => work(),
+): Promise<number> {
   const smallFiles = new Map<string, StoredObject[]>();
   for await (const object of store.list(`${RESULTS_TABLE}/`)) {
     const date = SMALL_FILE.exec(object.key)?.[1];
@@ -30,7 +37,9 @@ export async function compactResults(store: ObjectStore, now = Date.now()): Prom
   let replaced = 0;
   for (const [date, objects] of smallFiles) {
     replaced += objects.length;
-    while (objects.length > 0) await merge(store, date, objects.splice(0, FILES_PER_STEP));
+    await alone(date, async () => {
+      while (objects.length > 0) await merge(store, date, objects.splice(0, FILES_PER_STEP));
+    });
   }
   return replaced;
 }
@@ -57,20 +66,24 @@ async function merge(store: ObjectStore, date: string, smallFiles: StoredObject[
       const old = await fetchParquet(session, store, [compacted], "old");
       rows += ` anti join ${old} using (run_id, execution_end_datetime) union all by name from ${old}`;
     }
-    const path = join(session.scratch, "compacted.parquet");
-    await session.query(
-      `copy (select * replace (
-               execution_start_datetime::timestamp_ms as execution_start_datetime,
-               execution_end_datetime::timestamp_ms as execution_end_datetime)
-             from (${rows})) to ${quoteText(path)} (format parquet, compression snappy)`,
-    );
-    await store.put(compactedKey(date), { path }, "application/vnd.apache.parquet");
+    await putParquet(session, store, compactedKey(date), rows);
   });
   await pMap(smallFiles, (object) => store.delete(object.key), { concurrency: CONCURRENT_REQUESTS });
 }
 
+export async function putParquet(session: Session, store: ObjectStore, key: string, rows: string): Promise<void> {
+  const path = join(session.scratch, "written.parquet");
+  await session.query(
+    `copy (select * replace (
+             execution_start_datetime::timestamp_ms as execution_start_datetime,
+             execution_end_datetime::timestamp_ms as execution_end_datetime)
+           from (${rows})) to ${quoteText(path)} (format parquet, compression snappy)`,
+  );
+  await store.put(key, { path }, "application/vnd.apache.parquet");
+}
+
 /** Downloads the files, and gives the SQL that reads them. */
-async function fetchParquet(
+export async function fetchParquet(
   session: Session,
   store: ObjectStore,
   objects: StoredObject[],
@@ -81,7 +94,7 @@ async function fetchParquet(
   return `(from read_parquet(${quoteText(pathOf("*"))}, union_by_name = true, hive_partitioning = false))`;
 }
 
-async function inSession<Value>(work: (session: Session) => Promise<Value>): Promise<Value> {
+export async function inSession<Value>(work: (session: Session) => Promise<Value>): Promise<Value> {
   const session = await openSession();
   try {
     return await work(session);

@@ -5,13 +5,23 @@ import type { AnalyticsConfig } from "./config.ts";
 import { stagingDatabase } from "./table.ts";
 
 /** The results table and the Athena engine of a deployed stage. Neither is loaded until it is used. */
-export function analyticsParts({ s3, config }: { s3: S3Client; config?: string }): Pick<Gate, "onRun" | "remote"> {
+export function analyticsParts({
+  s3,
+  config,
+}: {
+  s3: S3Client;
+  config?: string;
+}): Pick<Gate, "onRun" | "eraseResults" | "remote"> {
   if (config === undefined) return {};
   const { stage, resultsBucket, scratchBucket, workgroup }: AnalyticsConfig = JSON.parse(config);
   return {
     async onRun(run) {
       const { writeResults } = await import("./write.ts");
       await writeResults(s3Store(s3, resultsBucket), run, stage);
+    },
+    async eraseResults(date, erasures) {
+      const { eraseResults } = await import("./erase.ts");
+      await eraseResults(s3Store(s3, resultsBucket), date, erasures);
     },
     async remote(request) {
       const [{ athenaClient }, { measureOnAthena }] = await Promise.all([

@@ -1,6 +1,6 @@
 import { isFailure } from "../verdict/decide.ts";
 import type { ColumnProfile, Result, Run } from "../verdict/types.ts";
-import type { ResultRow } from "./table.ts";
+import { type ResultRow, startOf } from "./table.ts";
 
 /** In characters. Only a `stats` test measures them, and only for text. */
 export interface TextLengths {
@@ -46,7 +46,7 @@ export function resultRows(run: TableRun, stage: string): ResultRow[] {
 }
 
 function runFields(run: TableRun, stage: string): ResultRow {
-  const startedAt = new Date(Date.parse(run.checked_at) - run.duration_ms).toISOString();
+  const startedAt = startOf(run);
   const origin: Origin = run.origin ?? {
     job_run_id: run.run_id,
     source_system_name: run.dataset,
@@ -64,6 +64,7 @@ function runFields(run: TableRun, stage: string): ResultRow {
     execution_end_datetime: run.checked_at,
     dataset: run.dataset,
     file: run.file,
+    contract: run.contract,
     action: run.action,
     batch_status: run.batch_status,
     score: run.score,

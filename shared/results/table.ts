@@ -1,3 +1,6 @@
+import { DAY } from "../time.ts";
+import type { Run } from "../verdict/types.ts";
+
 export const RESULTS_TABLE = "data_quality_check_results";
 
 /** Glue names allow lower-case letters, digits and underscores. */
@@ -9,6 +12,19 @@ export const resultsDatabase = (stage: string): string => glueName(`dq_results_d
 export const stagingDatabase = (stage: string): string => glueName(`dq_staging_db_${stage}`);
 
 export const partitionPrefix = (date: string): string => `${RESULTS_TABLE}/execution_date=${date}/`;
+
+/** How the key of each of a run's files begins, until its day is compacted. */
+export const runPrefix = (date: string, runId: string): string =>
+  `${partitionPrefix(date)}run-${encodeURIComponent(runId)}-`;
+
+export const startOf = (run: Run): string => new Date(Date.parse(run.checked_at) - run.duration_ms).toISOString();
+
+/** The days that can hold a run's rows. One that was checked again has others, from any day since it arrived. */
+export function datesOf(run: Run, wasRechecked: boolean): string[] {
+  const last = Date.parse(startOf(run).slice(0, 10));
+  const earlier = wasRechecked ? Math.max(0, (last - Date.parse(run.arrived_at.slice(0, 10))) / DAY) : 0;
+  return Array.from({ length: earlier + 1 }, (_, days) => new Date(last - days * DAY).toISOString().slice(0, 10));
+}
 
 /** The columns of the files, with their Glue types. `execution_date` is in the key only. */
 export const RESULT_COLUMNS = {
@@ -59,6 +75,8 @@ export const RESULT_COLUMNS = {
   max_length: "bigint",
   mean_length: "double",
   findings: "string",
+
+  contract: "string",
 } as const;
 
 export type ResultColumn = keyof typeof RESULT_COLUMNS;

@@ -52,6 +52,12 @@ test("a count has one result, whose bounds include their ends", async () => {
   ]);
 });
 
+test("stats keep no extremes of a column that looks personal by its name or its values", async () => {
+  const query = "select id, id * 1000 as salary, 4012888888881881 as ref from lake";
+  const [stats] = await run([{ type: "stats", query }]);
+  expect(stats.columns.map(({ max }) => max)).toEqual([10, null, null]);
+});
+
 test("stats profile each column, and rules apply to the result", async () => {
   const columns = { amount: { max: 5, pii: true } };
   const [stats] = await run([{ type: "stats", query: "select id, name, amount, zip from lake", columns }]);

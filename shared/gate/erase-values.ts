@@ -1,0 +1,161 @@
+/** The part of a purge that takes a file's values out of the records that remain. */
+import { updateIncident, withInternal } from "../alerts/incident.ts";
+import { describeFindings } from "../alerts/messages.ts";
+import { collect, update } from "../ledger/documents.ts";
+import { keys } from "../ledger/keys.ts";
+import { walk } from "../ledger/listing.ts";
+import { loadRun, type RunBody, type RunRecord } from "../ledger/runs.ts";
+import type { RunSummary } from "../ledger/types.ts";
+import { placeInHistory } from "../monitors/history.ts";
+import { METRICS } from "../monitors/metrics.ts";
+import { BASELINE_RUNS } from "../monitors/past.ts";
+import type { Observation } from "../monitors/types.ts";
+import { isDateEdge, quotesValues, VALUE_MONITORS, withoutValues } from "../personal/without-values.ts";
+import type { Erasure } from "../results/erase.ts";
+import { datesOf } from "../results/table.ts";
+import { DAY, shift } from "../time.ts";
+import { findings } from "../verdict/decide.ts";
+import type { Result, Run } from "../verdict/types.ts";
+import { withLease } from "./lease.ts";
+import { inParallel } from "./parallel.ts";
+import { refreshReport } from "./quarantine.ts";
+import { getRun } from "./queries.ts";
+import type { Gate } from "./types.ts";
+
+/** The runs whose baselines and charts can draw on these, which are of one dataset. */
+async function followersOf({ ledger }: Gate, runs: Run[]): Promise<string[]> {
+  const [first] = runs.toSorted((a, b) => a.at.localeCompare(b.at));
+  if (!first) return [];
+  const unseen = new Set(runs.map(({ run_id }) => run_id));
+  const followers: string[] = [];
+  let reach = BASELINE_RUNS;
+  const selection = { dataset: first.dataset, from: first.at, ascending: true, limit: 4 * BASELINE_RUNS };
+  for await (const { doc } of walk<RunSummary>(ledger, "run", selection)) {
+    if (unseen.delete(doc.run_id)) reach = BASELINE_RUNS;
+    else if (reach > 0) {
+      followers.push(doc.run_id);
+      // A blocked run teaches nothing, so it pushes nothing out of the baseline.
+      if (doc.action !== "BLOCK") reach--;
+    } else if (unseen.size === 0) break;
+  }
+  return followers;
+}
+
+function updateBody(gate: Gate, runId: string, change: (body: RunBody) => RunBody): Promise<RunBody | undefined> {
+  const options = ({ expiresAt }: RunBody): { expiresAt?: string } => ({ expiresAt });
+  return update<RunBody, RunBody | undefined>(
+    gate.ledger,
+    keys.run(runId, "BODY"),
+    (body) => body && change(body),
+    options,
+  );
+}
+
+/** Not a figure that earlier files had too, nor a date's distance from its file, which says nothing in another file. */
+const isOwnFigure = (result: Result): boolean =>
+  quotesValues(result) && result.observed !== result.expected && !isDateEdge(result);
+
+/** A later run may give one of these runs' extremes as the figure that it expected, or as an end of its range. */
+export async function eraseFromBaselines(gate: Gate, purged: Run[]): Promise<void> {
+  for (const dataset of new Set(purged.map((run) => run.dataset))) {
+    const runs = purged.filter((run) => run.dataset === dataset);
+    const quoted = runs.flatMap(({ results }) => results.filter(isOwnFigure));
+    if (quoted.length === 0) continue;
+    const figures = new Set(quoted.map(({ id, observed }) => `${id} ${observed}`));
+    const repeatsOne = ({ id, kind, observed, expected, lower, upper }: Result): boolean =>
+      kind === "monitor" &&
+      [expected, lower, upper].some((figure) => figure !== observed && figures.has(`${id} ${figure}`));
+    await inParallel(await followersOf(gate, runs), (runId) =>
+      updateBody(gate, runId, (body) => {
+        if (!body.run.results.some(repeatsOne)) return body;
+        const results = body.run.results.map((result) => (repeatsOne(result) ? withoutValues(result) : result));
+        return { ...body, run: { ...body.run, results } };
+      }),
+    );
+  }
+}
+
+function withoutExtremes(observation: Observation): Observation {
+  const columns = observation.learned.columns.map((column) => ({
+    ...column,
+    metrics: column.metrics.map((value, index) => (VALUE_MONITORS.has(METRICS[index]?.name ?? "") ? null : value)),
+  }));
+  return { ...observation, learned: { ...observation.learned, columns } };
+}
+
+async function eraseFromHistory(gate: Gate, { run, observation }: RunBody, { reviews }: RunRecord): Promise<void> {
+  if (!observation) return;
+  const place = placeInHistory(observation);
+  const items = [keys.history(run.dataset, place), keys.heldHistory(run.dataset, place)];
+  // A recheck under another contract leaves the first verdict's record with the dataset that the file was in.
+  for (const dataset of new Set(reviews.map((review) => review.dataset).filter((name) => name !== run.dataset))) {
+    const held = await collect(gate.ledger.query<Observation>({ pk: keys.heldHistory(dataset, "").pk }));
+    items.push(...held.filter(({ doc }) => doc.runId === run.run_id));
+  }
+  const expiresAt = shift(run.checked_at, gate.settings.historyRetentionDays * DAY);
+  await inParallel(items, (key) =>
+    update<Observation, Observation | undefined>(
+      gate.ledger,
+      key,
+      (stored) => stored && withoutExtremes(stored),
+      () => ({ expiresAt }),
+    ),
+  );
+}
+
+/** Takes the extremes and statistics out of a run, its history and its alert, and gives the run as it is then. */
+export async function eraseFromLedger(gate: Gate, runId: string, record: RunRecord): Promise<RunBody | undefined> {
+  const body = await updateBody(gate, runId, ({ run, observation, ...rest }) => {
+    const columns = run.columns.map((column) => ({ ...column, min: null, max: null, mean: null, stddev: null }));
+    const erased = { ...run, columns, results: run.results.map(withoutValues) };
+    return { ...rest, run: erased, observation: observation && withoutExtremes(observation) };
+  });
+  if (!body) return undefined;
+  await eraseFromHistory(gate, body, record);
+  const alertId = record.summary?.alert_id;
+  if (!alertId) return body;
+  await updateIncident(gate.ledger, alertId, (incident) => {
+    if (incident?.last_run_id !== runId) return incident;
+    const message = findings(body.run.results)[0]?.message.slice(0, 500) ?? "";
+    return withInternal({ ...incident, message }, { details: describeFindings(body.run, "purged") });
+  });
+  return body;
+}
+
+/** Compaction and erasure both rewrite a day of the results table, and one would undo the other. */
+export function withResultsDay(gate: Gate, date: string, work: () => Promise<void>): Promise<void> {
+  const expiresAt = new Date(Date.now() + DAY).toISOString();
+  return withLease(gate, keys.stage(`RESULTS#${date}`), { begin: () => ({}), work, options: () => ({ expiresAt }) });
+}
+
+/** The slow end of a purge, which a queue runs: the results table, and the reports that chart the purged run. */
+export async function eraseCopies(gate: Gate, runId: string): Promise<void> {
+  const purged = (await loadRun(gate.ledger, runId)).body;
+  if (!purged) return;
+  const followerKeys = (await followersOf(gate, [purged.run])).map((id) => keys.run(id, "BODY"));
+  const followers = (await gate.ledger.getMany<RunBody>(followerKeys)).map(({ doc }) => doc);
+  for (const { run } of followers.filter(({ run }) => run.action === "BLOCK")) {
+    await refreshReport(gate, run.run_id, () => getRun(gate, run.run_id));
+  }
+
+  const { eraseResults } = gate;
+  if (!eraseResults) return;
+  const byDate = new Map<string, Erasure[]>();
+  function add({ run, recheckId }: RunBody, resultIds?: string[]): void {
+    for (const date of datesOf(run, recheckId !== undefined)) {
+      byDate.set(date, [...(byDate.get(date) ?? []), { runId: run.run_id, resultIds }]);
+    }
+  }
+  add(purged);
+  for (const follower of followers) {
+    const erased = follower.run.results.filter(
+      ({ type, observed }) => VALUE_MONITORS.has(type) && observed === undefined,
+    );
+    if (erased.length > 0)
+      add(
+        follower,
+        erased.map(({ id }) => id),
+      );
+  }
+  for (const [date, erasures] of byDate) await withResultsDay(gate, date, () => eraseResults(date, erasures));
+}

@@ -1,0 +1,57 @@
+import { quoteText } from "../engine/sql.ts";
+import { collect } from "../ledger/documents.ts";
+import { COUNTING_TYPES } from "../personal/without-values.ts";
+import type { ObjectStore } from "../storage/types.ts";
+import { compactedKey, fetchParquet, inSession, putParquet } from "./compact.ts";
+import { runPrefix } from "./table.ts";
+
+/** The rows to take values out of: all of a run's, or only those of some results. */
+export interface Erasure {
+  runId: string;
+  resultIds?: string[];
+}
+
+const PROFILE = ["min_value", "max_value", "mean", "stddev"];
+const FIGURES = ["observed", "expected", "lower_bound", "upper_bound", "deviation", "z_score"];
+
+const isIn = (column: string, values: string[]): string => `${column} in (${["null", ...values.map(quoteText)]})`;
+
+/** Rewrites the files of one day that hold these runs. Their rows stay, with their states and counts. Safe to repeat. */
+export async function eraseResults(store: ObjectStore, date: string, erasures: Erasure[]): Promise<void> {
+  const ofAnyRun = isIn(
+    "run_id",
+    erasures.map(({ runId }) => runId),
+  );
+  const ofWholeRun = isIn(
+    "run_id",
+    erasures.flatMap(({ runId, resultIds }) => (resultIds ? [] : runId)),
+  );
+  const named = erasures
+    .map(
+      ({ runId, resultIds }) => `run_id = ${quoteText(runId)} and ${resultIds ? isIn("result_id", resultIds) : "true"}`,
+    )
+    .join(" or ");
+  const quotesValues = `(${named}) and column_name is not null and not regexp_matches(check_type, ${quoteText(COUNTING_TYPES.source)})`;
+  const erased =
+    (condition: string) =>
+    (column: string): string =>
+      `case when ${condition} then null else ${column} end as ${column}`;
+  const replaced = [
+    ...PROFILE.map(erased(ofWholeRun)),
+    ...FIGURES.map(erased(quotesValues)),
+    // A column's row repeats the message of its first finding.
+    erased(`${quotesValues} or ${ofAnyRun} and record_type = 'column'`)("message"),
+  ];
+
+  const small = await Promise.all(erasures.map(({ runId }) => collect(store.list(runPrefix(date, runId)))));
+  const compacted = await store.head(compactedKey(date));
+  const files = [...small.flat(), ...(compacted ? [compacted] : [])];
+  if (files.length === 0) return;
+  await inSession(async (session) => {
+    for (const [index, file] of files.entries()) {
+      const rows = await fetchParquet(session, store, [file], `file${index}`);
+      if ((await session.query(`select 1 from ${rows} where ${ofAnyRun} limit 1`)).length === 0) continue;
+      await putParquet(session, store, file.key, `select * replace (${replaced.join(", ")}) from ${rows}`);
+    }
+  });
+}

@@ -1,0 +1,166 @@
+/** Plants marked values in files, and searches everything that Weir writes or sends for them. */
+import { gunzipSync } from "node:zlib";
+import { expect, test, vi } from "vitest";
+import { sendBriefing } from "../../../shared/gate/briefing.ts";
+import { purge } from "../../../shared/gate/purge.ts";
+import { getRun } from "../../../shared/gate/queries.ts";
+import { renderReportWithHistory } from "../../../shared/report/history.ts";
+import { compactResults } from "../../../shared/results/compact.ts";
+import { eraseResults } from "../../../shared/results/erase.ts";
+import { writeResults } from "../../../shared/results/write.ts";
+import { DAY } from "../../../shared/time.ts";
+import { SIGNATURE, testGate } from "../../support/gate.ts";
+import { memoryStore } from "../../support/memory-store.ts";
+import { rule, sql, textFile } from "../engine/inspecting.ts";
+
+vi.setConfig({ testTimeout: 120_000 });
+
+const asText = (value) => JSON.stringify(value, (_, each) => (typeof each === "bigint" ? String(each) : each));
+
+async function stage(contract?) {
+  const world = await testGate({ contracts: contract ? [{ dataset: "feed", match: "feed/**", ...contract }] : [] });
+  const { gate } = world;
+  const results = memoryStore("s3://results", { versioned: false });
+  Object.assign(gate, {
+    onRun: (run) => writeResults(results, run, "qa"),
+    eraseResults: (date, erasures) => eraseResults(results, date, erasures),
+    report: (run) => renderReportWithHistory(gate, run),
+  });
+  const rowsOf = async (body) => sql(`from '${textFile(body, "rows.parquet").path}'`);
+  async function contents(store, key, version) {
+    const { body } = store.find(key, version);
+    return key.endsWith(".parquet") ? asText(await rowsOf(body)) : /id="data".*/.exec(body.toString())?.[0];
+  }
+  async function stored(store, wanted = /./) {
+    const texts = [];
+    for await (const { key, versionId } of store.versions("")) {
+      if (wanted.test(key)) texts.push(await contents(store, key, versionId));
+    }
+    return texts.join("\n");
+  }
+  async function places() {
+    await sendBriefing(gate);
+    const items = await world.dynamo.scan();
+    return {
+      sent: asText([world.notices, world.events, await world.alerts()]),
+      ledger: items.map(({ doc }) => doc.S ?? gunzipSync(doc.B).toString()).join("\n"),
+      results: await stored(results),
+      evidence: await stored(gate.quarantine, /\/_(failed_rows|report)/),
+    };
+  }
+  return {
+    ...world,
+    results,
+    resultRows: async () => (await Promise.all(results.keys().map((key) => rowsOf(results.find(key).body)))).flat(),
+    /** Where any of these stands, with or without thousands marks. */
+    async find(marks) {
+      const holds = (text) => marks.some((mark) => text.replace(/(?<=\d),(?=\d{3})/g, "").includes(mark));
+      return Object.entries(await places()).flatMap(([place, text]) => (holds(text) ? place : []));
+    },
+  };
+}
+
+const csv = (header, count, row) => [header, ...Array.from({ length: count }, (_, n) => row(n))].join("\n");
+const dayKey = (day) => `feed/2024-03-${String(day).padStart(2, "0")}.csv`;
+
+test("with no contract, columns that look personal leave no extreme anywhere", async () => {
+  const { land, find, gate } = await stage();
+  const marks = ["4012888888881881", "5555555555554444", "987654321", "123456780", "1931-07-23", "7654321", "51.98765"];
+  let run;
+  for (let day = 1; day <= 6; day++) {
+    const row = (n) => [
+      ...[100 * day + n, n % 2 ? marks[0] : marks[1], n === 0 ? marks[2] : 123456780 + n - 1],
+      ...[
+        n === 0 ? marks[4] : `19${60 + n}-03-1${day}`,
+        n === 0 ? marks[5] : 30000 + 977 * n,
+        n ? 50 + n / 99 : marks[6],
+      ],
+      n + day,
+    ];
+    run = await land(dayKey(day), csv("order_id,ref,ssn,d,salary,latitude,amount", 20, row));
+  }
+  expect(await find(marks)).toEqual([]);
+  const { columns } = await getRun(gate, run.run_id);
+  expect(columns.filter(({ max }) => max !== null).map(({ name }) => name)).toEqual(["order_id", "amount"]);
+});
+
+test("a column stays personal when its values lose what showed it", async () => {
+  const { land, find } = await stage();
+  await land(dayKey(1), "n,code\n1,078-05-1120\n2,219-09-9999\n");
+  await land(dayKey(2), "n,code\n3,457555462\n4,219099998\n");
+  expect(await find(["457555462", "219099998"])).toEqual([]);
+});
+
+test("an alert gives the direction and size of a change in an ordinary column, and no figure", async () => {
+  const rules = [
+    rule("top", "quantile_in_range", "amount", { quantile: 1, max: 500 }, { severity: "Fatal" }),
+    rule("each", "mean_in_range", "fee", { max: 50 }, { group_by: "shop" }),
+  ];
+  const { land, find, emails, gate } = await stage({ rules });
+  const file = (day, amount, fee) =>
+    csv("shop,amount,fee,note", 30, (n) => `s${n % 3},${n ? 20 + n : amount},${fee},d${day}x${n}`);
+  for (let day = 1; day <= 6; day++) await land(dayKey(day), file(day, 60, 7.5));
+  const run = await land(dayKey(7), file(7, 8642097, 753.25));
+  expect(await find(["8642097", "753.25", "753.3", "is 753"])).toEqual(["ledger", "results", "evidence"]);
+  expect(emails()[0].body).toContain("The quantile of amount is too high; expected at most 500");
+  expect(emails()[0].body).toMatch(/of fee is about 100 times higher than usual/);
+  expect((await getRun(gate, run.run_id)).columns[1].max).toBe(8642097);
+});
+
+const PII = {
+  columns: { id: { type: "integer" }, who: { pii: true }, email: { pii: true }, pay: { type: "integer", pii: true } },
+  rules: [rule("short", "length_in_range", "*", [0, 0], { severity: "Fatal" })],
+};
+const [WHO, EMAIL, PAY] = ["Zebedee", "quux@example.org", "8675309"];
+
+test.each([
+  ["renamed", "a.csv", `id,x,y,z\n1,${WHO},${EMAIL},${PAY}\n2,Al,a@b.org,5\n`],
+  ["shifted", "a.csv", `id,who,email,pay,extra\n${WHO},${EMAIL},${PAY},x,1\nAl,a@b.org,5,y,2\n`],
+  ["swapped", "a.csv", `id,who,email,pay,extra\n1,${WHO},${PAY},${EMAIL},${PAY}\n2,Al,5,a@b.org,5\n`],
+  ["headerless", "a.csv", `${WHO},Leeds\n${WHO}x,York\n`],
+  ["headerless, with numbers", "a.csv", `1,${WHO},${EMAIL},${PAY}\n2,Al,a@b.org,5\n`],
+  ["keys of a record", "a.jsonl", `{"${WHO}":${PAY},"Al":5}\n`],
+  [
+    "keys of a field",
+    "a.jsonl",
+    [EMAIL, WHO, "Al"].map((key, id) => JSON.stringify({ id, who: { [key]: 1 }, email: EMAIL, pay: 1 })).join("\n"),
+  ],
+  ["nested", "a.jsonl", `{"id":1,"person":{"who":"${WHO}","pay":${PAY}}}\n`],
+])("pii columns that are %s show nowhere", async (_, name, text) => {
+  const { land, find } = await stage(PII);
+  expect((await land(`feed/${name}`, text)).state).toBe("held");
+  expect(await find([WHO, EMAIL, PAY])).toEqual([]);
+});
+
+test.each([
+  ["small files", false],
+  ["a compacted file", true],
+])("a purge reaches every copy of a file's extremes, in %s of the results table too", async (_, compacted) => {
+  const { land, find, gate, drain, results, resultRows } = await stage({ columns: { id: { required: true } } });
+  const file = (day, top, id = 1) => csv("id,amount", 20, (n) => `${n ? 100 * day + n : id},${top}`);
+  for (let day = 1; day <= 5; day++) await land(dayKey(day), file(day, 60.5));
+  const purged = await land(dayKey(6), file(6, 8642.097));
+  await land(dayKey(7), file(7, 777777.5, ""));
+  if (compacted) await compactResults(results, Date.now() + 3 * DAY);
+  const marks = ["8642.097", "is 8642"];
+  expect(await find(marks)).toEqual(["ledger", "results", "evidence"]);
+  const before = await resultRows();
+
+  await purge(gate, dayKey(6), SIGNATURE);
+  await drain();
+  expect(await find(marks)).toEqual([]);
+  expect(await find(["777777.5"])).toEqual(["ledger", "results", "evidence"]);
+  const [after, others] = [await resultRows(), ({ run_id }) => run_id !== purged.run_id];
+  expect(after).toHaveLength(before.length);
+  expect(after.filter(others)).toEqual(before.filter(others));
+});
+
+test("a purge reaches the figure that the next file was expected to have", async () => {
+  const { land, find, gate, drain } = await stage();
+  const file = (day, fee) => csv("id,fee", 20, (n) => `${100 * day + n},${fee}`);
+  for (let day = 1; day <= 5; day++) await land(dayKey(day), file(day, 86420.5));
+  await land(dayKey(6), file(6, 12.5));
+  for (let day = 1; day <= 5; day++) await purge(gate, dayKey(day), SIGNATURE);
+  await drain();
+  expect(await find(["86420"])).toEqual([]);
+});
