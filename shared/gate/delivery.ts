@@ -1,13 +1,13 @@
 import { posix } from "node:path";
 import { isSidecar } from "../checks/companions.ts";
 import { keyForms, matcherOf, nameOf } from "../contract/claims.ts";
-import type { Contract, Placement } from "../contract/types.ts";
+import type { Contract } from "../contract/types.ts";
 import { isNonData } from "../formats/kinds.ts";
 import { digest } from "../ledger/keys.ts";
 import type { ObjectStore, StoredObject } from "../storage/types.ts";
 import { classifyName, isPart } from "./names.ts";
 import { inParallel } from "./parallel.ts";
-import { candidatesIn, placeByName, type Scope } from "./placement.ts";
+import { candidatesIn, type Scope } from "./placement.ts";
 
 /** What gets one verdict: a file, or a folder's part files. */
 export interface Delivery {
@@ -79,7 +79,3 @@ export function classify({ settings, contracts }: Scope, key: string): KeyKind {
   const { candidates, problem } = candidatesIn({ settings, contracts }, key);
   return candidates[0]?.placement.contractName === null && !problem ? "not data" : "data";
 }
-
-export const placeSafely = (key: string, contracts: Contract[]): { placement: Placement } => ({
-  placement: placeByName({ settings: { prefix: "" }, contracts }, key),
-});
