@@ -31,16 +31,28 @@ export const formatSchema: z.ZodType<FormatOptions> = z
       ),
     ),
     header: z.union([flagSchema, z.array(nameSchema).min(1)]).describe("false for none, or the names of the columns"),
+    header_rows: count
+      .refine((rows) => rows >= 1 && rows <= 10, "must be 1 to 10")
+      .describe("How many rows the header takes"),
     skip_rows: count,
+    skip_footer: count
+      .refine((rows) => rows <= 1000, "must be at most 1000")
+      .describe("How many rows under the table are left out, not counting empty lines or the trailer"),
+    pad_short_rows: flagSchema.describe("A row may omit its last fields, which are then null"),
     trailer: z
       .string()
       .refine((pattern) => succeeds(() => new RegExp(pattern)), "must be a regular expression")
       .describe("Matches the last line; its first group, if any, is the row count to verify"),
     sheet: nameSchema,
+    ignore_other_sheets: flagSchema.describe("The other sheets may go unchecked with no finding"),
     malformed_threshold: share.describe("The share of rows that may be malformed"),
   })
   .partial()
   .refine(({ decimal = ".", thousands }) => thousands !== decimal, {
     path: ["thousands"],
     message: "must differ from decimal",
+  })
+  .refine(({ header = true, header_rows }) => header === true || header_rows === undefined, {
+    path: ["header_rows"],
+    message: "is for a file that has a header; with false or names in header, use skip_rows",
   });

@@ -45,9 +45,10 @@ function tabledFigures(content: string): Written[] {
   return header.map((name, index) => ({ name, text: values[index] ?? "", depth: 0 }));
 }
 
-function digitsOf(text: string, { decimal = ".", thousands }: FormatOptions): string | undefined {
-  const isInStyle = fits(text, numberSpellings({ decimal, thousands }).loose.number);
-  const plain = isInStyle ? text.replaceAll(thousands ?? "", "").replace(decimal, ".") : text;
+function digitsOf(text: string, { decimal = ".", thousands, negative }: FormatOptions): string | undefined {
+  const isInStyle = fits(text, numberSpellings({ decimal, thousands, negative }).loose.number);
+  const signed = text.replace(/^\((.+)\)$|^(.+)-$/, "-$1$2");
+  const plain = isInStyle ? signed.replaceAll(thousands ?? "", "").replace(decimal, ".") : text;
   // Java writes ten million as 1.0E7.
   const hasExponent = /^[+-]?[\d.]+e[+-]?\d+$/i.test(plain);
   const digits = hasExponent ? String(Number(plain)) : plain;

@@ -8,9 +8,11 @@ const EXAMPLES = 3;
 export interface Damage {
   rows: number;
   examples: string[];
+  /** The `format` keys that might make the rows readable. */
+  advice: Set<string>;
 }
 
-export const noDamage = (): Damage => ({ rows: 0, examples: [] });
+export const noDamage = (): Damage => ({ rows: 0, examples: [], advice: new Set() });
 
 /** `problem` continues "line 7 …" and holds none of the line's text. */
 export function noteDamage(damage: Damage, line: number, problem: string, part?: string): void {
@@ -22,11 +24,13 @@ export function damageFindings(damage: Damage, goodRows: number, threshold = 0):
   const rows = goodRows + damage.rows;
   const allowed = threshold > 0 ? ` (${percentage(threshold)} allowed)` : "";
   const counts = `${figure(damage.rows)} of ${figure(rows)} rows`;
-  const message = `${counts} ${damage.rows === 1 ? "is" : "are"} malformed${allowed}: ${damage.examples.join("; ")}`;
+  const isTolerated = damage.rows / rows <= threshold;
+  const details = [...damage.examples, ...(isTolerated ? [] : damage.advice)].join("; ");
+  const message = `${counts} ${damage.rows === 1 ? "is" : "are"} malformed${allowed}: ${details}`;
   return [
     {
       ...fileFailure("malformed_rows", message),
-      state: damage.rows / rows <= threshold ? "passing" : "breaking",
+      state: isTolerated ? "passing" : "breaking",
       failed_rows: damage.rows,
       evaluated_rows: rows,
     },

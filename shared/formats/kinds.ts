@@ -1,3 +1,4 @@
+import { refuseBySignature, refuseJsonError, refuseMessage } from "./not-data.ts";
 import { type FormatOptions, type Layout, UnreadableFile } from "./types.ts";
 
 export type Format = Layout["format"];
@@ -83,9 +84,14 @@ export function formatOf(key: string, head: Buffer, options: FormatOptions): For
   if (unsupported) {
     throw new UnreadableFile(`The file is ${unsupported}; Weir reads CSV, JSON, Parquet and xlsx, plain, gzip or zstd`);
   }
-  if (options.type) return options.type;
-  const named = formatOfName(key);
   const found = SIGNATURES.find(([signature]) => signature.test(start))?.[1];
+  const named = options.type ?? formatOfName(key);
+  const text = head.toString();
+  if (!found) refuseBySignature(text);
+  // The CSV reader looks for a message itself, since one may also be a title or a column's name.
+  if (!found && named && named !== "csv" && !/^\s*[[{]/m.test(text)) refuseMessage(text);
+  if (options.type) return options.type;
+  if (found === "json") refuseJsonError(text);
   if (named && found && named !== found) {
     throw new UnreadableFile(
       `The file is named as ${FORMAT_NAMES[named]} but begins like ${FORMAT_NAMES[found]}; rename it or set format.type`,

@@ -10,9 +10,12 @@ export interface Scan {
 
 export const columnSql = (index: number): string => `c${index}`;
 
+/** A NUL would end the statement if it stood in a literal. */
+const textLiteral = (text: string): string => text.split("\0").map(quoteText).join(" || chr(0) || ");
+
 export function withNullValues(value: string, { null_values: nulls = [] }: FormatOptions): string {
   return nulls.length
-    ? `CASE WHEN ${value} IN (${nulls.map(quoteText).join(", ")}) THEN NULL ELSE ${value} END`
+    ? `CASE WHEN ${value} IN (${nulls.map(textLiteral).join(", ")}) THEN NULL ELSE ${value} END`
     : value;
 }
 

@@ -22,10 +22,18 @@ export interface FormatOptions {
   null_values?: string[];
   /** `false` for no header, or the column names of a file that has none. */
   header?: boolean | string[];
+  /** How many rows the header takes. */
+  header_rows?: number;
   skip_rows?: number;
+  /** How many rows under the table are left out, not counting empty lines or the trailer. */
+  skip_footer?: number;
+  /** A row may omit its last fields, which are then null. */
+  pad_short_rows?: boolean;
   /** A regular expression for the last line; its first group, if any, is the row count to verify. */
   trailer?: string;
   sheet?: string;
+  /** Whether a workbook's other sheets may go unchecked with no finding. */
+  ignore_other_sheets?: boolean;
   /** The share of rows that may be malformed. */
   malformed_threshold?: number;
 }

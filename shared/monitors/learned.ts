@@ -40,6 +40,11 @@ export interface Learned extends Marked {
   columns: LearnedColumn[];
   format?: Layout["format"];
   delimiter?: string;
+  /** As in `Layout`. Absent where they were not recorded, which says nothing of the file. */
+  titleLines?: number;
+  emptyLines?: number;
+  endsInLineBreak?: boolean;
+  partsDiffer?: true;
   /** The first row differs from file to file, so columns go by their position. */
   headerless?: true;
   /** Keyed digests, as in `Shape`. */

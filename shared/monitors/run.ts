@@ -8,6 +8,9 @@ import { judgeMetrics } from "./columns.ts";
 import { type Context, type Finding, finding, settingsOf, withoutBlocking } from "./finding.ts";
 import { judgeFreshness } from "./freshness.ts";
 import { rounded } from "./gauge.ts";
+import { judgeHeader } from "./header.ts";
+import { isBackfill } from "./history.ts";
+import { learnLayout } from "./layout.ts";
 import type { Learned, LearnedColumn, Marked } from "./learned.ts";
 import { isHeaderless, type Lineage, traceColumns } from "./lineage.ts";
 import type { MonitorName } from "./names.ts";
@@ -29,9 +32,9 @@ export function historyWindow(contract: Contract, at: string): HistoryWindow {
 }
 
 /** The latest accepted pattern of each column whose dates are not ISO 8601. */
-export function knownDateFormats({ earlier }: History): Record<string, string> {
+export function knownDateFormats({ earlier, later }: History): Record<string, string> {
   const formats = new Map<string, string>();
-  for (const { standing, learned } of earlier) {
+  for (const { standing, learned } of [...later.toReversed(), ...earlier]) {
     for (const { name, dateFormat, marks } of standing === "held" ? [] : learned.columns) {
       const accepted = standing === "normal" || marks?.date_format !== "broke";
       if (dateFormat && isPattern(dateFormat) && accepted) formats.set(name, dateFormat);
@@ -42,7 +45,7 @@ export function knownDateFormats({ earlier }: History): Record<string, string> {
 
 export function runMonitors(request: MonitorRequest): MonitorOutcome {
   const { measurement, contract, history, at } = request;
-  const backfill = history.later.some(({ standing }) => standing !== "held");
+  const backfill = isBackfill(history, request.arrivedAt);
   const learned: Learned = { columns: [], ...acceptedVolume(history) };
   if (measurement.rowCount === null) return { results: [], learned, backfill };
 
@@ -64,7 +67,8 @@ export function runMonitors(request: MonitorRequest): MonitorOutcome {
   );
   const findings = orderByCause([...applySettings([soften(volume, others)], context), ...others]);
   noteIncidents(learned, findings, contract);
-  return { results: findings.map(({ mark: _, adaptive: __, endsEarly: ___, ...result }) => result), learned, backfill };
+  const results = findings.map(({ mark: _, adaptive: __, endsEarly: ___, ...result }) => result);
+  return { results: [...judgeHeader(context), ...results], learned, backfill };
 }
 
 /** The chance of a false alarm is a day's, so it is shared among the columns and the day's deliveries. */
@@ -92,8 +96,7 @@ function judgeRows(learned: Learned, context: Context): Finding[] {
     return [typing.finding, judgeDateFormat(lineage, declaration, context), ...findings];
   });
   Object.assign(learned, {
-    format: layout?.format,
-    delimiter: layout?.delimiter,
+    ...learnLayout(layout),
     headerless: headerless || undefined,
     duplicates: shape?.duplicates && rounded(shape.duplicates),
     header: shape?.header,

@@ -2,6 +2,7 @@ import { finder } from "../engine/names.ts";
 import { foldName } from "../formats/names.ts";
 import type { SchemaDifference } from "../verdict/types.ts";
 import { type Context, type Finding, finding, stillLearning, subjectOf } from "./finding.ts";
+import { layoutChanges } from "./layout.ts";
 import type { Learned, LearnedColumn } from "./learned.ts";
 import { keysOf, looksLikeData, sameNames } from "./lineage.ts";
 import {
@@ -18,7 +19,7 @@ import { capitalized, counted, listed } from "./wording.ts";
 interface Drift extends SchemaDifference {
   /** Added columns that a reader downstream would trip over, or that `strict` forbids. */
   intruding: string[];
-  /** A change of format or separator, in words. */
+  /** Changes in how the file is spelled, in words. */
   layout: string[];
 }
 
@@ -53,11 +54,14 @@ export function judgeSchema(
   const readings = readingsOf(sources, "schema", ({ delivery }) => delivery.learned);
   const learning = isLearning(readings);
   const fact = `${subjectOf(context)} has ${counted(file.columns.length, "column")}`;
-  if (learning && contract.columns.length === 0)
+  const partsDiffer = context.measurement.layout?.partsDiffer;
+  if (learning && contract.columns.length === 0 && !partsDiffer)
     return finding("schema", undefined, stillLearning(fact, readings.length));
 
   const known = learning ? [] : currentValues(readings);
   const learned = againstHistory(file, known, contract.strict && contract.columns.length === 0);
+  // Parts disagree with each other, which takes no history to see.
+  if (partsDiffer && !known.some((each) => each.partsDiffer)) learned.layout.push(`among the parts, ${partsDiffer}`);
   const settled = isBreaking(learned) && hasHeld(readings, file);
   const drift = withDeclared(settled ? noDrift() : learned, file, context);
   drift.retyped = types.retyped;
@@ -83,18 +87,21 @@ export function judgeSchema(
 
 /** Whether the latest incidents all had this file's columns. Some may have been added at the end since. */
 function hasHeld(readings: Reading<Learned>[], file: Learned): boolean {
-  return standingIncidents(readings)?.every(({ value }) => !isBreaking(againstHistory(file, [value], false))) ?? false;
+  const isAlike = (other: Learned): boolean =>
+    other.partsDiffer === file.partsDiffer && !isBreaking(againstHistory(asMany(file, other), [other], false));
+  return standingIncidents(readings)?.every(({ value }) => isAlike(value)) ?? false;
+}
+
+/** Skipped lines settle as a habit, though their number may vary from file to file. */
+function asMany(file: Learned, { titleLines, emptyLines }: Learned): Learned {
+  return { ...file, titleLines: titleLines || file.titleLines, emptyLines: emptyLines || file.emptyLines };
 }
 
 function againstHistory(file: Learned, known: Learned[], strict: boolean): Drift {
   const drift = noDrift();
   const last = known.at(-1);
   if (!last) return drift;
-  if (file.format && last.format && file.format !== last.format) {
-    drift.layout.push(`the format is ${file.format}, not ${last.format}`);
-  } else if (file.delimiter && last.delimiter && file.delimiter !== last.delimiter) {
-    drift.layout.push(`the separator is ${JSON.stringify(file.delimiter)}, not ${JSON.stringify(last.delimiter)}`);
-  }
+  drift.layout = layoutChanges(file, known);
   if (file.headerless !== last.headerless) return drift;
 
   const keys = keysOf(file.columns);
@@ -149,8 +156,15 @@ function withDeclared(drift: Drift, file: Learned, { contract }: Context): Drift
   const find = finder(paths);
   const found = new Set(contract.columns.flatMap(({ name }) => find.all(name)).map(({ name }) => foldName(name)));
   const covered = new Set(paths.filter(({ name }) => found.has(foldName(name))).map(({ column }) => column));
+  // The fields of a list's items are no columns, so declaring one declares the list.
+  const lists = file.columns.filter(({ type }) => type === "list");
+  const listOf = (name: string): LearnedColumn | undefined =>
+    lists.find((list) => foldName(name).startsWith(`${foldName(list.name)}.`));
+  for (const list of contract.columns.flatMap(({ name }) => listOf(name) ?? [])) covered.add(list.name);
   const unlisted = contract.strict ? file.columns.map(({ name }) => name).filter((name) => !covered.has(name)) : [];
-  const absent = contract.columns.map(({ name }) => name).filter((name) => find.all(name).length === 0);
+  const absent = contract.columns
+    .map(({ name }) => name)
+    .filter((name) => find.all(name).length === 0 && !listOf(name));
   // Under `strict` the contract names every column, so history has no say in which there are.
   const lost = contract.strict ? [] : drift.missing.filter((name) => !declared.has(foldName(name)));
   return {

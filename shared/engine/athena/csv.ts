@@ -1,7 +1,11 @@
 import { escapeRegex } from "../../checks/date-patterns.ts";
 import { detectDialect } from "../../formats/csv/dialect.ts";
+import { repeatableNames } from "../../formats/header/repeats.ts";
+import { headerLayout, linesAbove, textColumns } from "../../formats/layout.ts";
 import { columnSql, withNullValues } from "../../formats/sql.ts";
-import { type FormatOptions, type Relation, UnreadableFile } from "../../formats/types.ts";
+import { NUL_RUN } from "../../formats/text.ts";
+import { type FormatOptions, type Layout, type Relation, UnreadableFile } from "../../formats/types.ts";
+import type { Result } from "../../verdict/types.ts";
 import { quoteText } from "../sql.ts";
 
 // Athena's own CSV readers cannot tell null from "", and pad or cut ragged rows without a word.
@@ -11,22 +15,27 @@ export interface CsvSchema {
   format: "csv";
   names: string[];
   header?: string[];
-  headerLine?: string;
   delimiter: string;
   quote: string;
   /** Lines above the first row. */
   skipped: number;
   /** Separators that end each row and make no column. */
   closing: number;
+  /** What the first rows showed. Parts may differ in this and still be one table. */
+  sampled?: { layout: Partial<Layout>; findings: Result[]; repeatable: string[] };
 }
 
 const unfaithful = (why: string): UnreadableFile =>
   new UnreadableFile(`Athena cannot read this CSV faithfully: ${why}`);
 
 /** Continues "Athena …". */
-export function findOptionProblem({ encoding, trailer }: FormatOptions): string | undefined {
+export function findOptionProblem(options: FormatOptions): string | undefined {
+  const { encoding, trailer, skip_footer, pad_short_rows, quote = '"', escape: escaper = quote } = options;
   if (new TextDecoder(encoding).encoding !== "utf-8") return "reads only UTF-8";
-  return trailer === undefined ? undefined : "cannot tell which line is the trailer";
+  if (trailer !== undefined) return "cannot tell which line is the trailer";
+  if (skip_footer) return "cannot tell which lines are the footer";
+  if (pad_short_rows) return "does not pad short rows";
+  return escaper && escaper !== quote && escaper !== '"' ? "reads no escape but a doubled quote" : undefined;
 }
 
 /** @throws UnreadableFile */
@@ -40,11 +49,12 @@ export function csvSchema(head: Buffer, whole: boolean, options: FormatOptions):
   if (delimiter.length > 1 || delimiter === "\x01" || dialect.spaced)
     throw unfaithful("its separator is not one printable character");
   if (quote && dialect.escape !== quote) throw unfaithful("its quotes are escaped other than by doubling");
+  const layout = { ...headerLayout(header, options), skippedLines: linesAbove(header) };
   return {
     format: "csv",
     names: header.names,
-    header: header.row?.cells.slice(0, header.names.length).map((cell) => cell ?? ""),
-    headerLine: header.names.length > 1 ? header.row?.text : undefined,
+    header: layout.header,
+    sampled: { layout, findings: header.findings, repeatable: repeatableNames(header) },
     delimiter,
     quote,
     skipped: header.dataLine - 1,
@@ -87,7 +97,16 @@ const FAULTS = {
   unclosed: "a line break inside quotes, or a quote that is not closed",
   ragged: "more or fewer fields than the header",
   repeated: "the header again",
+  zeroed: "a run of NUL bytes",
 };
+
+/** Compares as `looseName` does. */
+function repeatsHeader({ sampled, delimiter, closing }: CsvSchema): string {
+  if (!sampled?.repeatable.length) return "false";
+  const ignored = [" ", "\t", '"', "_", "\ufeff", "-"].filter((mark) => mark !== delimiter).join("");
+  const header = sampled.repeatable.join(delimiter) + delimiter.repeat(closing);
+  return `regexp_replace(lower(line), ${quoteText(`[${ignored}]`)}, '') = ${quoteText(header)}`;
+}
 
 /** Counts the lines that would not be read as the file means them. */
 export function csvAudit(table: string, schema: CsvSchema): string {
@@ -97,20 +116,24 @@ export function csvAudit(table: string, schema: CsvSchema): string {
   return `select count_if(undecodable) as undecodable, count_if(cut) as cut,
       count_if(not ${matches(`(?:${separator}${field})*`)}) as unclosed,
       count_if(not ${whole} and not ${isBlank(schema)}) as ragged,
-      count_if(${schema.headerLine ? `ltrim(line, chr(65279)) = ${quoteText(schema.headerLine)}` : "false"}) as repeated
+      count_if(${repeatsHeader(schema)}) as repeated,
+      count_if(strpos(line, rpad('', ${NUL_RUN.length}, chr(0))) > 0) as zeroed,
+      count_if(${isBlank(schema)}) as blank
     from ${lines(table, schema)}`;
 }
 
-/** @throws UnreadableFile unless the audit found nothing. */
-export function checkAudit(counts: Record<string, unknown> = {}): void {
+/** Gives the number of empty lines. @throws UnreadableFile unless the audit found no fault. */
+export function checkAudit(counts: Record<string, unknown> = {}): number {
   for (const [name, fault] of Object.entries(FAULTS)) {
     const count = Number(counts[name]);
     if (count !== 0) throw unfaithful(`${count === 1 ? "1 line has" : `${count} lines have`} ${fault}`);
   }
+  return Number(counts.blank);
 }
 
-export function csvRelation(table: string, schema: CsvSchema, options: FormatOptions): Relation {
-  const { names, header, delimiter, quote } = schema;
+export function csvRelation(table: string, schema: CsvSchema, options: FormatOptions, emptyLines: number): Relation {
+  const { names, header, delimiter, quote, sampled } = schema;
+  const skippedLines = (sampled?.layout.skippedLines ?? 0) + emptyLines;
   const { separator, field } = patterns(schema);
   const [mark, split] = [quoteText(quote), `split(line, ${quoteText(delimiter)})`];
   const extract = `regexp_extract_all(line || ${quoteText(delimiter)}, ${quoteText(`(${field})${separator}`)}, 1)`;
@@ -121,9 +144,9 @@ export function csvRelation(table: string, schema: CsvSchema, options: FormatOpt
   const values = names.map((_, index) => `${withNullValues(`cells[${index + 1}]`, options)} as ${columnSql(index)}`);
   return {
     table: `(select ${values.join(", ")} from (select ${cells} as cells from ${lines(table, schema)} where not ${isBlank(schema)}) as split)`,
-    columns: names.map((name, index) => ({ name, sql: columnSql(index), type: "text", sqlType: "VARCHAR" })),
-    layout: { format: "csv", delimiter, header },
-    findings: [],
+    columns: textColumns(names, header),
+    layout: { format: "csv", delimiter, header, ...sampled?.layout, skippedLines, emptyLines },
+    findings: sampled?.findings ?? [],
     paths: [],
   };
 }

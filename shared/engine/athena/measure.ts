@@ -14,7 +14,15 @@ import { checkAudit, csvAudit, csvDefinition, csvRelation } from "./csv.ts";
 import { parquetDefinition, parquetRelation } from "./parquet.ts";
 import { type StagedReference, stageReferences } from "./references.ts";
 import { openReplay, Pending, type Replay, type Started, Stopped } from "./replay.ts";
-import { deleteAll, describeParts, type Schema, stagedKeys, stageParts, stagingPrefix } from "./staging.ts";
+import {
+  deleteAll,
+  describeParts,
+  type Schema,
+  stagedKeys,
+  stageParts,
+  stagingPrefix,
+  wholeSchema,
+} from "./staging.ts";
 import { TRINO } from "./trino.ts";
 
 export interface AthenaSetup {
@@ -67,7 +75,7 @@ async function stage({ staging }: AthenaSetup, request: RemoteRequest, session: 
   await stageParts(staging, request, parts);
   const references = await stageReferences(session, staging, request);
   const objects = (await stagedKeys(staging, request)).length;
-  return { job: randomBytes(12).toString("hex"), schema: parts[0].schema, references, objects, started: {} };
+  return { job: randomBytes(12).toString("hex"), schema: wholeSchema(parts), references, objects, started: {} };
 }
 
 /** The delivery's, then each reference's. A table reads the folder of its number. */
@@ -90,10 +98,9 @@ async function measure(
   try {
     await createTables(replay, `${setup.staging.location}/${stagingPrefix(request)}`, progress);
     const table = tableName(progress, 0);
-    if (schema.format === "csv") checkAudit((await replay.query(csvAudit(table, schema)))[0]);
     const relation =
       schema.format === "csv"
-        ? csvRelation(table, schema, contract.format)
+        ? csvRelation(table, schema, contract.format, checkAudit((await replay.query(csvAudit(table, schema)))[0]))
         : parquetRelation(table, schema, contract.format);
     const engine = { dialect: TRINO, query: replay.query, vet: duckdbEngine(session).vet };
     const bytes = files.reduce((sum, file) => sum + file.size, 0);

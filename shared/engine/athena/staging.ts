@@ -34,13 +34,23 @@ export async function describeParts(session: Session, request: RemoteRequest): P
   const described = await pMap(request.files, describe, { concurrency: CONCURRENT_PARTS });
   const [first, ...others] = described.filter((part) => part !== undefined);
   if (!first) throw new UnreadableFile("The file is empty");
-  const odd = others.find((part) => !isDeepStrictEqual(part.schema, first.schema));
+  const tableOf = ({ schema }: Part): object => ({ ...schema, sampled: undefined });
+  const odd = others.find((part) => !isDeepStrictEqual(tableOf(part), tableOf(first)));
   if (odd) {
     throw new UnreadableFile(
       `Athena cannot read the parts as one table: ${odd.object.key} has other columns or another layout than ${first.object.key}`,
     );
   }
   return [first, ...others];
+}
+
+/** The parts' common schema. Each of them skips as many lines as the first. */
+export function wholeSchema(parts: [Part, ...Part[]]): Schema {
+  const { schema } = parts[0];
+  if (schema.format !== "csv" || !schema.sampled) return schema;
+  const { layout } = schema.sampled;
+  const skippedLines = (layout.skippedLines ?? 0) * parts.length;
+  return { ...schema, sampled: { ...schema.sampled, layout: { ...layout, skippedLines } } };
 }
 
 async function describePart(

@@ -1,5 +1,10 @@
-import { commonest, findHeader, type Header, type Row, SAMPLE_ROWS } from "../header.ts";
-import { decodeHead } from "../text.ts";
+import type { Result } from "../../verdict/types.ts";
+import { isValue } from "../header/cells.ts";
+import { doubt } from "../header/doubts.ts";
+import { findHeader, type Header, SAMPLE_ROWS } from "../header/find.ts";
+import { refuseMessage } from "../not-data.ts";
+import { commonest, isComment, lineAfter, type Row } from "../rows.ts";
+import { checkEncoding, decodeHead } from "../text.ts";
 import { type FormatOptions, UnreadableFile } from "../types.ts";
 import { type Syntax, splitRecords } from "./records.ts";
 
@@ -7,6 +12,8 @@ export interface Dialect extends Syntax {
   header: Header;
   /** Whether any of the first rows has a line break inside a field. */
   multiline: boolean;
+  /** Whether the contract names the quote, and so vouches for whatever quotes enclose. */
+  trustsQuotes: boolean;
 }
 
 const DELIMITERS = [",", ";", "\t", "|", "\x01"];
@@ -28,29 +35,62 @@ export function detectDialect(head: Buffer, whole: boolean, options: FormatOptio
   const given = options.delimiter ?? announced;
   const delimiters = given ? [given] : DELIMITERS.filter((delimiter) => delimiter === "," || text.includes(delimiter));
   const escapes = options.escape ? [options.escape] : text.includes(`\\${quote}`) ? [quote, "\\"] : [quote];
+  const escapesAll = Boolean(options.escape) && options.escape !== quote && options.escape !== '"';
   const readings = delimiters.flatMap((delimiter) =>
     escapes.map((escaper) => {
-      const syntax = { delimiter, quote, escape: escaper, spaced: false, skipped };
+      const syntax = { delimiter, quote, escape: escaper, escapesAll, spaced: false, skipped };
       const rows = sample(syntax);
       return { syntax, rows, ...regularity(rows) };
     }),
   );
-  const [best] = readings.toSorted((a, b) => b.agreement - a.agreement || b.width - a.width);
-  if (!best || (!whole && best.rows.length < (head.length < AMPLE_BYTES ? FEWEST_ROWS : 2))) return undefined;
+  const [best] = readings.toSorted((a, b) => b.agreement - a.agreement || a.unsplit - b.unsplit || b.width - a.width);
+  const seen = best?.rows.filter((row) => !isComment(row) || best.rows.length === SAMPLE_ROWS).length ?? 0;
+  if (!best || (!whole && seen < (head.length < AMPLE_BYTES ? FEWEST_ROWS : 2))) return undefined;
 
   const syntax = { ...best.syntax, spaced: isSpaced(best.rows, best.syntax) };
   const rows = syntax.spaced ? sample(syntax) : best.rows;
-  if (/[\0\cB-\cH]/.test(rows[0]?.text ?? "") && options.header === undefined) {
+  const isBinary = rows[0]?.cells.some(
+    (cell) => cell && /[\0\cB-\cH]/.test(cell) && !options.null_values?.includes(cell),
+  );
+  if (isBinary && options.header === undefined) {
     throw new UnreadableFile("The file is binary, in no format that Weir reads");
   }
+  checkEncoding(head, options.encoding);
   const header = findHeader(rows, options);
   if (!header) return undefined;
-  const dialect = { ...syntax, header, multiline: rows.some((row) => row.text.includes("\n")) };
+  const body = rows.filter((row) => row.line >= header.dataLine);
+  if (options.header === undefined && !isTable(header, body, syntax))
+    refuseMessage(text, "set format.header if it is data");
+  const multiline = rows.some((row) => row.text.includes("\n"));
+  const dialect = { ...syntax, header, multiline, trustsQuotes: options.quote !== undefined };
   if (header.fields > 1) return dialect;
+
   if (options.delimiter) refuseOtherDelimiter(rows, options.delimiter);
-  else if (header.row && options.skip_rows === undefined) refuseUnclearTitle(header.row, rows);
+  else if (header.rows[0] && options.skip_rows === undefined) refuseUnclearTitle(header.rows[0], rows);
+  if (given) return dialect;
   // In a file of one column, a bar or a semicolon is part of a value.
-  return given || syntax.delimiter === "," ? dialect : detectDialect(head, whole, { ...options, delimiter: "," });
+  if (syntax.delimiter !== ",") return detectDialect(head, whole, { ...options, delimiter: "," });
+  return { ...dialect, header: { ...header, findings: [...header.findings, ...doubtOneColumn(rows)] } };
+}
+
+/** A sentence has commas too, but with a space after each, and no rows below it that agree. */
+function isTable({ fields, rows: [top] }: Header, body: Row[], { spaced }: Syntax): boolean {
+  if (fields === 1) return false;
+  if (body.length === 0) return !spaced && !/^[^,]*:\s/.test(top?.text ?? "");
+  return body.filter(({ cells }) => cells.length > 1).length >= body.length / 2;
+}
+
+/** These are too common in text to be detected, but a line of numbers that splits evenly at one is worth a word. */
+function doubtOneColumn(rows: Row[]): Result[] {
+  const splitsEvenly = (delimiter: string): boolean => {
+    const [top = [], ...below] = rows.map(({ text }) => text.split(delimiter));
+    const holdsValues = (pieces: string[]): boolean => pieces.length === top.length && pieces.some(isValue);
+    return top.length > 1 && below.length > 1 && below.every(holdsValues);
+  };
+  const found = [" ", "~", "^"].find(splitsEvenly);
+  if (!found) return [];
+  const advice = `set format.delimiter to "${found}" if that separates fields, or to "," if not`;
+  return [doubt("delimiter", `The file was read as one column, but every line splits alike; ${advice}`)];
 }
 
 function refuseUnclearTitle(first: Row, rows: Row[]): void {
@@ -77,19 +117,30 @@ function refuseOtherDelimiter(rows: Row[], given: string): void {
   }
 }
 
-/** The usual number of fields, and the share of rows that have it. One field is no sign of a delimiter. */
-function regularity(rows: Row[]): { width: number; agreement: number } {
-  const widths = rows.map((row) => row.cells.length);
-  const width = commonest(widths.filter((fields) => fields > 1)) ?? 1;
-  const agreeing = widths.filter((fields) => fields === width).length;
-  return { width, agreement: agreeing / ((widths.length || 1) * (width > 1 ? 1 : SAMPLE_ROWS + 1)) };
+/**
+ * The usual number of fields, and how well the rows agree on it: one field is no sign of a delimiter, and nor are
+ * comments. `unsplit` counts the cells of text that still hold a delimiter, which settles `x;1,5` for the semicolon.
+ */
+function regularity(sample: Row[]): { width: number; agreement: number; unsplit: number } {
+  const rows = sample.every(isComment) ? sample : sample.filter((row) => !isComment(row));
+  const width = commonest(rows.map((row) => row.cells.length).filter((fields) => fields > 1)) ?? 1;
+  const agreeing = rows.filter((row) => row.cells.length === width);
+  // A title that has as many fields by chance is seldom next to the rows that do.
+  const breaks = agreeing.filter((row, at) => at > 0 && lineAfter(agreeing[at - 1] ?? row) < row.line).length;
+  const agreement = (agreeing.length - Math.min(breaks, 1)) / ((rows.length || 1) * (width > 1 ? 1 : SAMPLE_ROWS + 1));
+  const holdsDelimiter = (cell: string | null): boolean =>
+    DELIMITERS.some((mark) => cell?.includes(mark)) && !isValue(cell);
+  return { width, agreement, unsplit: rows.flatMap(({ cells }) => cells.filter(holdsDelimiter)).length };
 }
 
 const outsideQuotes = (row: Row): string => row.text.replaceAll(/"[^"]*"/g, '""');
 
 /** Whether the delimiter is really `, `: it is so in the first row, and no bare field in any row lacks the space. */
 function isSpaced(rows: Row[], { delimiter }: Syntax): boolean {
-  const tails = rows.map((row) => outsideQuotes(row).split(delimiter).slice(1)).filter((fields) => fields.length > 0);
+  const tails = rows
+    .filter((row) => !isComment(row))
+    .map((row) => outsideQuotes(row).split(delimiter).slice(1))
+    .filter((fields) => fields.length > 0);
   const opensSpaced = tails[0]?.every((field) => field.startsWith(" ")) ?? false;
   return opensSpaced && tails.every((fields) => fields.every((field) => /^([ "]|$)/.test(field)));
 }

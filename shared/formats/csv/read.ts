@@ -1,13 +1,15 @@
 import { appendRows, appendScan, type Grid, gridRelation, openGrid } from "../grid.ts";
-import type { Row } from "../header.ts";
+import type { PartLayout } from "../layout.ts";
 import { LIMITS } from "../limits.ts";
+import type { Row } from "../rows.ts";
 import { inPart, type ReadRequest, readHead, type Source } from "../source.ts";
 import { isDataError } from "../sql.ts";
 import { textChunks } from "../text.ts";
 import { type FormatOptions, type Relation, UnreadableFile } from "../types.ts";
 import { type Dialect, detectDialect } from "./dialect.ts";
+import { unfold } from "./folded.ts";
 import { plainScan } from "./plain.ts";
-import { type Syntax, splitRecords } from "./records.ts";
+import { splitRecords } from "./records.ts";
 
 /** Room for a header and a row, both as long as a line may be, in UTF-16. */
 const MAX_HEAD_BYTES = 4 * LIMITS.lineBytes;
@@ -16,29 +18,58 @@ const MAX_HEAD_LINES = 2 ** 21;
 
 export async function readCsv({ session, sources, options, table }: ReadRequest): Promise<Relation> {
   const grid = openGrid(session, table, options);
-  let first: Dialect | undefined;
+  const parts: PartLayout[] = [];
   for (const source of sources) {
-    const dialect = await inPart(source.part, () => appendPart(grid, source));
-    first ??= dialect;
+    await inPart(source.part, async () => {
+      const dialect = await findDialect(source, options);
+      if (!dialect) return;
+      const lines = (await appendPlain(grid, source, dialect)) ?? (await appendParsed(grid, source, dialect));
+      parts.push({ part: source.part, header: dialect.header, delimiter: dialect.delimiter, ...lines });
+    });
   }
+  const [first, ...others] = parts;
   if (!first) throw new UnreadableFile("The file is empty: it has no header and no rows");
-  return gridRelation(grid, { format: "csv", delimiter: first.delimiter }, first.header);
+  return gridRelation(grid, "csv", [first, ...others]);
 }
 
-async function appendPart(grid: Grid, source: Source): Promise<Dialect | undefined> {
-  const dialect = await findDialect(source, grid.options);
-  if (!dialect) return undefined;
+type Lines = Pick<PartLayout, "emptyLines" | "footerLines" | "endsInLineBreak">;
+
+/** Undefined, with nothing added, where DuckDB cannot be trusted to parse the part. */
+async function appendPlain(grid: Grid, source: Source, dialect: Dialect): Promise<Lines | undefined> {
   const scan = plainScan(source, dialect, grid.options);
+  if (!scan) return undefined;
+  const rows = scan.counts.then((counts) => counts?.rows);
   // DuckDB may fail before anything waits for the count.
-  Promise.resolve(scan?.rows).catch(() => undefined);
+  rows.catch(() => undefined);
   try {
-    if (scan && (await appendScan(grid, dialect.header.names, scan, source.part))) return dialect;
+    const counts =
+      (await appendScan(grid, dialect.header.names, { sql: scan.sql, rows }, source.part)) && (await scan.counts);
+    return counts ? { ...counts, footerLines: 0 } : undefined;
   } catch (error) {
     // DuckDB does not say on which line, and refuses harmless things such as mixed line ends.
     if (!isDataError(error)) throw error;
+    return undefined;
   }
-  await appendRows(grid, dialect.header, parseRecords(source.path, dialect, grid.options.encoding), source.part);
-  return dialect;
+}
+
+async function appendParsed(grid: Grid, { path, part }: Source, dialect: Dialect): Promise<Lines> {
+  let endsInLineBreak = false;
+  async function* records(): AsyncGenerator<Row[]> {
+    let rest = { text: "", line: 1 };
+    let unfinished = 0;
+    for await (const { text, last } of textChunks(path, grid.options.encoding)) {
+      if (text) endsInLineBreak = text.endsWith("\n") || text.endsWith("\r");
+      rest.text += text;
+      // A long record is tried again only when the text has doubled, which keeps the work linear.
+      if (!last && rest.text.length < 2 * unfinished) continue;
+      const split = splitRecords(rest, dialect, last);
+      rest = split.rest;
+      unfinished = rest.text.length;
+      yield split.rows.some(({ span }) => span) ? split.rows.flatMap((row) => unfold(row, dialect)) : split.rows;
+    }
+  }
+  const skipped = await appendRows(grid, dialect.header, records(), part);
+  return { ...skipped, endsInLineBreak };
 }
 
 async function findDialect({ path, size, head }: Source, options: FormatOptions): Promise<Dialect | undefined> {
@@ -52,19 +83,5 @@ async function findDialect({ path, size, head }: Source, options: FormatOptions)
       throw new UnreadableFile("The file begins with too many empty lines to find its header");
     }
     ({ head, size } = await readHead(path, Math.min(MAX_HEAD_BYTES, 5 * head.length)));
-  }
-}
-
-export async function* parseRecords(path: string, syntax: Syntax, encoding?: string): AsyncGenerator<Row[]> {
-  let rest = { text: "", line: 1 };
-  let unfinished = 0;
-  for await (const { text, last } of textChunks(path, encoding)) {
-    rest.text += text;
-    // A long record is tried again only when the text has doubled, which keeps the work linear.
-    if (!last && rest.text.length < 2 * unfinished) continue;
-    const split = splitRecords(rest, syntax, last);
-    rest = split.rest;
-    unfinished = rest.text.length;
-    yield split.rows;
   }
 }

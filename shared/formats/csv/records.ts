@@ -1,5 +1,5 @@
-import { type Cells, isBlank, type Row } from "../header.ts";
 import { isPastLineLimit, LIMITS, pastLimit } from "../limits.ts";
+import { type Cells, isBlank, type Row } from "../rows.ts";
 
 export interface Syntax {
   delimiter: string;
@@ -7,6 +7,8 @@ export interface Syntax {
   quote: string;
   /** The quote itself where quotes are doubled. */
   escape: string;
+  /** Whether the escape also protects a delimiter or a line break, with or without quotes, as in Redshift and MySQL. */
+  escapesAll?: boolean;
   /** Whether a space follows each delimiter. */
   spaced: boolean;
   /** Lines at the top that are passed over, since they need not be CSV. */
@@ -49,7 +51,9 @@ export function splitRecords(
   while (start < text.length && rows.length !== wanted) {
     const firstEnd = lineEnd(text, start);
     const firstLine = text.slice(start, firstEnd);
-    const quoted = line > syntax.skipped && syntax.quote !== "" && firstLine.includes(syntax.quote);
+    const isSpecial = (mark: string): boolean => mark !== "" && firstLine.includes(mark);
+    const quoted =
+      line > syntax.skipped && (isSpecial(syntax.quote) || (syntax.escapesAll && isSpecial(syntax.escape)));
     const bare = !quoted && !firstLine.includes('"') && (syntax.delimiter === "," || !firstLine.includes(","));
     const record = quoted
       ? parseQuoted(text, start, syntax, last)
@@ -61,9 +65,10 @@ export function splitRecords(
     if (isPastLineLimit(spelled))
       throw pastLimit("lineBytes", oneLine ? `Line ${line}` : `A quote opened on line ${line}`);
     if (open) break;
-    const row = { cells: record.cells, line, text: spelled, bare, problem: record.problem };
+    const span = oneLine ? undefined : 1 + (spelled.match(LINE_BREAKS)?.length ?? 0);
+    const row = { cells: record.cells, line, span, text: spelled, bare, problem: record.problem };
     if (line > syntax.skipped && (wanted === undefined || !isBlank(row))) rows.push(row);
-    line += oneLine ? 1 : 1 + (spelled.match(LINE_BREAKS)?.length ?? 0);
+    line += span ?? 1;
     start = record.end + (text.startsWith("\r\n", record.end) ? 2 : 1);
   }
   return { rows, rest: { text: text.slice(start), line } };
@@ -106,6 +111,11 @@ function parseQuoted(text: string, start: number, syntax: Syntax, last: boolean)
       }
       end = fieldEnd;
       cells.push(field.value);
+    } else if (syntax.escapesAll) {
+      const field = readEscaped(text, at, syntax);
+      cells.push(field.value || null);
+      at = field.end;
+      if (at > end) end = lineEnd(text, at);
     } else {
       const next = text.indexOf(delimiter, at);
       const stop = next < 0 || next > end ? end : next;
@@ -118,18 +128,37 @@ function parseQuoted(text: string, start: number, syntax: Syntax, last: boolean)
   }
 }
 
-function readQuoted(
-  text: string,
-  from: number,
-  { quote, escape: escaper }: Syntax,
-): { value: string; end: number } | undefined {
+interface Field {
+  value: string;
+  end: number;
+}
+
+/** The text that the escape at `at` protects. Before anything else it is an ordinary character, so `\N` stays. */
+function escapedAt(text: string, at: number, { delimiter, quote, escape: escaper }: Syntax): string | undefined {
+  if (text[at] !== escaper) return undefined;
+  return [delimiter, escaper, quote, "\r\n", "\n", "\r"].find((mark) => mark && text.startsWith(mark, at + 1));
+}
+
+function readEscaped(text: string, from: number, syntax: Syntax): Field {
+  let value = "";
+  let at = from;
+  while (at < text.length && text[at] !== "\n" && text[at] !== "\r" && !text.startsWith(syntax.delimiter, at)) {
+    const escaped = escapedAt(text, at, syntax);
+    value += escaped ?? text[at];
+    at += 1 + (escaped?.length ?? 0);
+  }
+  return { value, end: at };
+}
+
+function readQuoted(text: string, from: number, syntax: Syntax): Field | undefined {
+  const { quote, escape: escaper, escapesAll } = syntax;
   let value = "";
   let copied = from;
   for (let at = from; at < text.length; at++) {
     const character = text[at];
     if (character !== quote && character !== escaper) continue;
     const next = text[at + 1];
-    if (next === quote || (character === escaper && next === escaper)) {
+    if (next === quote || (character === escaper && next === escaper) || (escapesAll && escapedAt(text, at, syntax))) {
       value += text.slice(copied, at);
       copied = ++at;
     } else if (character === quote) {

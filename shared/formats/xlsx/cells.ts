@@ -1,4 +1,4 @@
-import type { Row } from "../header.ts";
+import type { Row } from "../rows.ts";
 
 /** A number cell, kept apart from a text cell that looks like one. */
 export interface Numeral {

@@ -1,10 +1,14 @@
 import { readFile } from "node:fs/promises";
 import readWorkbook, { readSheet, SheetNotFoundError } from "read-excel-file/node";
+import type { Result } from "../../verdict/types.ts";
 import { appendRows, gridRelation, openGrid } from "../grid.ts";
-import { findHeader, type Header, isBlank, SAMPLE_ROWS } from "../header.ts";
+import { doubt } from "../header/doubts.ts";
+import { findHeader, type Header, SAMPLE_ROWS } from "../header/find.ts";
+import type { PartLayout } from "../layout.ts";
 import { LIMITS, pastLimit } from "../limits.ts";
+import { isBlank, type Row } from "../rows.ts";
 import { inPart, type ReadRequest, type Source } from "../source.ts";
-import { type Relation, UnreadableFile } from "../types.ts";
+import { type FormatOptions, type Relation, UnreadableFile } from "../types.ts";
 import { prepareWorkbook } from "./archive.ts";
 import { isNumeral, toNumeral, toRows } from "./cells.ts";
 
@@ -14,54 +18,82 @@ const BATCH_ROWS = 10_000;
 export async function readXlsx({ session, sources, options, table }: ReadRequest): Promise<Relation> {
   const grid = openGrid(session, table, options);
   const notNumbers = new Set<string>();
-  let first: Header | undefined;
+  const parts: PartLayout[] = [];
   for (const source of sources) {
     await inPart(source.part, async () => {
-      const sheet = withoutMargin(await loadSheet(source, options.sheet));
-      const rows = toRows(sheet);
-      const filled = rows.filter((row) => row.line > (options.skip_rows ?? 0) && !isBlank(row));
-      const header = findHeader(filled.slice(0, SAMPLE_ROWS), options);
-      if (!header) return;
-      first ??= header;
-      const data = sheet.slice(header.dataLine - 1);
-      header.names.forEach((name, column) => {
-        if (!data.every((cells) => cells[column] === null || isNumeral(cells[column]))) notNumbers.add(name);
-      });
+      const { cells, unchecked } = await loadSheet(source, options);
+      const found = findTable(cells, options);
+      if (!found) return;
+      const { sheet, rows, header } = found;
+      if (unchecked > 0) grid.findings.push(uncheckedSheets(unchecked));
       const batches = Array.from({ length: Math.ceil(rows.length / BATCH_ROWS) }, (_, index) =>
         rows.slice(index * BATCH_ROWS, (index + 1) * BATCH_ROWS),
       );
-      await appendRows(grid, header, batches, source.part);
+      const skipped = await appendRows(grid, header, batches, source.part);
+      parts.push({ part: source.part, header, ...skipped });
+      const body = rows.filter((row) => row.line >= header.dataLine && !isBlank(row));
+      const data = body.slice(0, body.length - skipped.footerLines).map(({ line }) => sheet[line - 1] ?? []);
+      header.names.forEach((name, column) => {
+        if (!data.every((cells) => cells[column] === null || isNumeral(cells[column]))) notNumbers.add(name);
+      });
     });
   }
+  const [first, ...others] = parts;
   if (!first) throw new UnreadableFile("The sheet is empty: it has no header and no rows");
-  const relation = await gridRelation(grid, { format: "xlsx" }, first);
+  const relation = gridRelation(grid, "xlsx", [first, ...others]);
   const columns = relation.columns.map((column) =>
     notNumbers.has(column.name) ? column : { ...column, holds: "numbers" as const },
   );
   return { ...relation, columns };
 }
 
-async function loadSheet({ path, size }: Source, name: string | undefined): Promise<unknown[][]> {
+type Sheet = unknown[][];
+
+/** A table need not begin in column A, and its title may stand further left than it does. */
+function findTable(whole: Sheet, options: FormatOptions): { sheet: Sheet; rows: Row[]; header: Header } | undefined {
+  const sheet = withoutColumns(whole, marginOf(whole));
+  const rows = toRows(sheet);
+  const filled = rows.filter((row) => row.line > (options.skip_rows ?? 0) && !isBlank(row));
+  const header = findHeader(filled.slice(0, SAMPLE_ROWS), options);
+  if (!header) return undefined;
+  const margin = marginOf(sheet.slice((header.rows[0]?.line ?? header.dataLine) - 1));
+  return margin > 0 ? findTable(withoutColumns(sheet, margin), options) : { sheet, rows, header };
+}
+
+function uncheckedSheets(count: number): Result {
+  const fact = `The workbook has ${count} other ${count === 1 ? "sheet that was" : "sheets that were"} not checked`;
+  return {
+    ...doubt("other_sheets", `${fact}; set format.ignore_other_sheets to true to accept that`),
+    severity: "LOW",
+  };
+}
+
+/** `unchecked` counts the other sheets that hold a table. */
+async function loadSheet({ path, size }: Source, options: FormatOptions): Promise<{ cells: Sheet; unchecked: number }> {
+  const { sheet: name, ignore_other_sheets: ignoresOthers } = options;
   if (size > LIMITS.workbookBytes) throw pastLimit("workbookBytes");
   const bytes = await readFile(path);
   const settings = { trim: false, parseNumber: toNumeral };
   try {
     const workbook = await prepareWorkbook(bytes);
-    if (name !== undefined) return await readSheet(workbook, name, settings);
-    const filled = (await readWorkbook(workbook, settings))
-      .map((sheet) => sheet.data)
-      .filter((rows) => rows.length > 0);
+    if (name !== undefined && ignoresOthers) return { cells: await readSheet(workbook, name, settings), unchecked: 0 };
+    const all = await readWorkbook(workbook, settings);
+    const filled = all.map((sheet) => sheet.data).filter((rows) => rows.length > 0);
     const tables = filled.filter((rows) => !isNotes(rows));
+    if (name !== undefined) {
+      const cells = all.find(({ sheet }) => sheet === name)?.data;
+      if (!cells) throw noSuchSheet(name);
+      return { cells, unchecked: tables.filter((rows) => rows !== cells).length };
+    }
     const sheets = tables.length > 0 ? tables : filled;
-    if (sheets.length <= 1) return sheets[0] ?? [];
+    if (sheets.length <= 1) return { cells: sheets[0] ?? [], unchecked: 0 };
     throw new UnreadableFile(
       `The workbook has ${sheets.length} sheets with data; set format.sheet to the one to check`,
     );
   } catch (error) {
     // The library can run out of stack on a large sheet when the machine is busy, which is no fault of the file.
     if (error instanceof UnreadableFile || /call stack/.test(String(error))) throw error;
-    if (error instanceof SheetNotFoundError)
-      throw new UnreadableFile(`The workbook has no sheet "${name}" (format.sheet)`);
+    if (error instanceof SheetNotFoundError) throw noSuchSheet(name);
     throw new UnreadableFile("The workbook is cut short or corrupt, or is not xlsx");
   }
 }
@@ -72,8 +104,12 @@ function isNotes(rows: unknown[][]): boolean {
   return rows.length <= MAX_NOTE_ROWS && lines.every((cells) => cells.length <= 1 && !cells.some(isNumeral));
 }
 
-/** A table need not begin in column A. */
-function withoutMargin(sheet: unknown[][]): unknown[][] {
-  const margin = sheet[0]?.findIndex((_, column) => sheet.some((cells) => cells[column] !== null)) ?? 0;
-  return margin > 0 ? sheet.map((cells) => cells.slice(margin)) : sheet;
-}
+const noSuchSheet = (name?: string): UnreadableFile =>
+  new UnreadableFile(`The workbook has no sheet "${name}" (format.sheet)`);
+
+/** How many columns on the left are empty. */
+const marginOf = (sheet: Sheet): number =>
+  sheet[0]?.findIndex((_, column) => sheet.some((cells) => cells[column] !== null)) ?? 0;
+
+const withoutColumns = (sheet: Sheet, count: number): Sheet =>
+  count > 0 ? sheet.map((cells) => cells.slice(count)) : sheet;

@@ -82,3 +82,13 @@ test("a part whose line count misleads is read again, and its rows are not doubl
   const { rows, findings } = await read(await parts("csv", late, late, late));
   expect([rows?.length, rows?.at(-1), findings]).toEqual([303, ["3", "x\ny"], []]);
 });
+
+test.each([
+  ["id,amount\n2,6\n", undefined],
+  ["amount,id\n6,2\n", "part-1.csv orders its columns otherwise than part-0.csv"],
+  ["id;amount\n2;6\n", "part-1.csv has another separator than part-0.csv"],
+  ["ID,Amount\n2,6\n", "part-1.csv spells its names otherwise than part-0.csv"],
+])("the layout says how a part %j differs", async (second, difference) => {
+  const { relation } = await read(await parts("csv", "id,amount\n1,5\n", second));
+  expect(relation.layout.partsDiffer).toBe(difference);
+});

@@ -1,0 +1,55 @@
+/** What one cell looks like: a value, a stand-in for none, or a column's name. */
+import { type Cell, isFilled } from "../rows.ts";
+
+const MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\\.?";
+const CLOCK = String.raw`\d{1,2}:\d\d[\d:.,]{0,13} ?(?:[ap]m)? ?(?:Z|UTC|GMT|[-+][\d:]{2,5})?`;
+const DAY = String.raw`\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{4}[-/]\d\d|\d{1,2}[- ]${MONTH}[- ]\d{2,4}|${MONTH} \d{1,2},? \d{4}`;
+
+/** The kinds of value that a person does not choose as a name. The first that matches counts. */
+const KINDS = {
+  date: new RegExp(`^(?:(?:${DAY})(?:[T ]${CLOCK})?|${CLOCK})$`, "i"),
+  number: /^[-+−(]?(?:\p{Sc} ?)?-?[.,]?\d[\d.,:/' \u00a0+-]*(?:e[-+]?\d+)? ?[%)\p{Sc}]?$/iu,
+  boolean: /^(?:true|false)$/i,
+  email: /^[^\s@]{1,64}@[\w-]+(?:\.[\w-]+)+$/,
+  url: /^(?:https?|s3):\/\/\S+$/,
+  hash: /^(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{24,})$/i,
+};
+const KIND_ENTRIES = Object.entries(KINDS) as [ValueKind, RegExp][];
+const LONGEST_VALUE = 500;
+
+export type ValueKind = keyof typeof KINDS;
+
+/** Undefined for words. */
+export function kindOf(cell?: Cell): ValueKind | undefined {
+  const text = cell?.trim() ?? "";
+  return text.length > LONGEST_VALUE ? undefined : KIND_ENTRIES.find(([, pattern]) => pattern.test(text))?.[0];
+}
+
+export const isValue = (cell?: Cell): boolean => kindOf(cell) !== undefined;
+
+const PLACEHOLDER = /^(?:#?n\/?a|n\.a\.|nan|null|none|nil|\\N|-?inf|[-–.?:*\0]{1,3})$/i;
+
+/** Whether a cell holds something, and not a stand-in for a missing value such as `N/A`. */
+export function isPresent(cell: Cell | undefined, nullValues: string[] = []): cell is string {
+  return isFilled(cell) && !PLACEHOLDER.test(cell.trim()) && !nullValues.includes(cell);
+}
+
+const COMMON_NAMES = new Set(
+  `id key code name label title description type kind category class group status state value amount price cost total
+  balance quantity qty count number date time timestamp day month year country region city address street zip postcode
+  email phone url comment comments note notes text message user username customer product item sku account currency
+  payee memo reference source gender sex age score unit department role company latitude longitude lat lon
+  datum betrag nom nombre fecha`.split(/\s+/),
+);
+
+/** A space counts only before a few words, since `Kansas City` and `Main Street` are values. */
+const LAST_WORD_BREAK = /_|(?<=\p{Ll})(?=\p{Lu})| (?=(?:ID|[Ii]d|[Nn]ame|[Cc]ode|[Dd]ate|[Tt]ype|[Nn]umber)$)/u;
+
+/** Whether a cell is a word that often names a column, or ends in one as `order_id` and `firstName` do. */
+export function isCommonName(cell?: Cell): boolean {
+  if (!cell || cell.length > LONGEST_VALUE) return false;
+  return COMMON_NAMES.has(cell.trim().split(LAST_WORD_BREAK).at(-1)?.toLowerCase() ?? "");
+}
+
+/** A name without what differs between two writings of one header: case, spacing, quotes and a BOM. */
+export const looseName = (cell?: Cell): string => cell?.toLowerCase().replace(/[\s"_-]/g, "") ?? "";

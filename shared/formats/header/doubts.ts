@@ -1,0 +1,91 @@
+/** Rows below the header that may be part of it, or the real one. They could be data, so they are judged, and named. */
+import { fileFailure } from "../../verdict/decide.ts";
+import type { Result } from "../../verdict/types.ts";
+import { type Cell, filledCells, isFilled, lineAfter, type Row, reachOf } from "../rows.ts";
+import type { FormatOptions } from "../types.ts";
+import { isCommonName, isPresent, isValue, looseName } from "./cells.ts";
+import { countVotes, fitsColumns, sampleColumns } from "./votes.ts";
+
+const SEARCHED_ROWS = 25;
+
+/** A reading that may be wrong. The message names the key that settles it. */
+export const doubt = (id: string, message: string): Result => ({ ...fileFailure(id, message), severity: "MEDIUM" });
+
+export function doubtRowsBelow(header: Row, below: Row[], options: FormatOptions): Result[] {
+  const { header_rows, skip_rows, null_values } = options;
+  const [second] = below;
+  if (!second) return [];
+  const extra = below
+    .slice(0, 3)
+    .findIndex((row, at) => !continuesHeader(row, below[at - 1] ?? header, below.slice(at + 1), null_values));
+  if (header_rows === undefined && extra !== 0) {
+    const orTitle = skip_rows === undefined ? `, or format.skip_rows to ${second.line - 1} if it is the header` : "";
+    return [
+      doubt(
+        "header_rows",
+        `Line ${second.line} looks like units or more names, but was judged as data; set format.header_rows to ` +
+          `${extra < 0 ? 4 : extra + 1} if it is part of the header or to 1 if it is data${orTitle}`,
+      ),
+    ];
+  }
+  const rival = skip_rows === undefined ? findRival(header, below, null_values) : undefined;
+  if (!rival) return [];
+  return [
+    doubt(
+      "header_line",
+      `Line ${rival.line} looks like a header, but line ${header.line} was taken for it; set format.skip_rows to ` +
+        `${rival.line - 1} if the table begins there, or to ${header.line - 1} if it does not`,
+    ),
+  ];
+}
+
+function continuesHeader(row: Row, header: Row, below: Row[], nullValues?: string[]): boolean {
+  const words = row.cells.flatMap((cell, at) => (isPresent(cell, nullValues) ? [at] : []));
+  if (below.length === 0 || words.length === 0 || row.cells.length > header.cells.length) return false;
+  if (isCopyOf(header, row)) return false;
+  const votes = countVotes(row, below, nullValues);
+  const columns = sampleColumns(below, header.cells.length, nullValues);
+  // A name that spans columns leaves the next ones blank, and one that spans rows leaves the cell below it blank.
+  const namesBlankColumn = words.some((at) => at > 0 && !isFilled(header.cells[at]));
+  const leavesNameAlone = columns.some(({ isUsuallyFilled }, at) => isUsuallyFilled && !isFilled(row.cells[at]));
+  const hasValue = row.cells.some(isValue);
+  if (namesBlankColumn && leavesNameAlone && !hasValue) return true;
+  if (votes.values > 0 || (hasValue && !namesBlankColumn)) return false;
+  if (votes.typedNames === 0) return namesBlankColumn && votes.textNames > 0;
+  // One word among numbers, in a row that is otherwise ordinary, is more likely a bad value.
+  const isOnlyUnits = words.every((at) => columns[at]?.kind) && columns.length > 1;
+  const lacksKey = columns[0]?.kind !== undefined && !isFilled(row.cells[0]);
+  return (
+    isOnlyUnits ||
+    lacksKey ||
+    votes.typedNames + votes.textNames > 1 ||
+    namesBlankColumn ||
+    row.line > lineAfter(header)
+  );
+}
+
+const namesIn = ({ cells }: Row): string => cells.map(looseName).sort().join();
+
+const isCopyOf = (header: Row, row: Row): boolean => namesIn(row) === namesIn(header);
+
+/** A later row of names. One word among numbers may be a bad value, unless something else sets its row apart. */
+function findRival(header: Row, below: Row[], nullValues?: string[]): Row | undefined {
+  const columns = sampleColumns(below.slice(Math.min(SEARCHED_ROWS, below.length / 2)), reachOf(header), nullValues);
+  const firstRecord = below.findIndex((row) => fitsColumns(row, columns, nullValues));
+  return below.slice(0, Math.min(SEARCHED_ROWS, below.length - 1)).find((row, at) => {
+    const cells = filledCells(row);
+    const isWord = (cell?: Cell): boolean => isPresent(cell, nullValues) && !isValue(cell);
+    const overTyped = columns.filter(({ kind }, index) => kind && isWord(row.cells[index])).length;
+    const common = cells.filter(isCommonName).length;
+    const standsOut = row.line > lineAfter(below[at - 1] ?? header) || reachOf(row) > reachOf(header);
+    const isAboveData =
+      at > 0 && at === firstRecord - 1 && !row.cells.some(isValue) && columns.some(({ kind }) => kind);
+    const isLikeNames =
+      isAboveData ||
+      (standsOut ? overTyped > 0 || common >= cells.length / 2 : overTyped > 0 && overTyped + common > 1);
+    if (!isLikeNames || cells.length < filledCells(header).length - 1 || isCopyOf(header, row)) return false;
+    return (
+      cells.length > Number(header.cells.length > 1) && countVotes(row, below.slice(at + 1), nullValues).values === 0
+    );
+  });
+}

@@ -1,0 +1,143 @@
+import type { Result } from "../../verdict/types.ts";
+import { LIMITS, pastLimit } from "../limits.ts";
+import { columnNames } from "../names.ts";
+import { type Cells, filledCells, isBlank, isFilled, lineAfter, type Row, usualFields } from "../rows.ts";
+import { type FormatOptions, type Layout, UnreadableFile } from "../types.ts";
+import { isValue } from "./cells.ts";
+import { doubt, doubtRowsBelow } from "./doubts.ts";
+import { countPreamble, MAX_PREAMBLE_ROWS } from "./preamble.ts";
+import { type ColumnSample, countVotes, isData, isNames, sampleColumns, type Votes } from "./votes.ts";
+
+export interface Header {
+  names: string[];
+  /** The names as the file or the contract wrote them. */
+  written: Cells;
+  /** The rows that hold them: none where the file has no header. */
+  rows: Row[];
+  /** Rows from this line on are data. */
+  dataLine: number;
+  /** The fields of a data row: more than `names` where each row ends in a separator. */
+  fields: number;
+  /** What the first rows of data show of each column. */
+  columns: ColumnSample[];
+  /** Where this reading may be wrong. */
+  findings: Result[];
+  doubt?: Layout["headerDoubt"];
+}
+
+/** How many rows, not counting blank ones, a header and a dialect are judged by. */
+export const SAMPLE_ROWS = MAX_PREAMBLE_ROWS + 20;
+
+/**
+ * Finds the column names in the first rows of a CSV file or a sheet. Undefined if those hold nothing.
+ *
+ * 1. Leave out what the contract says is not the table. If it also gives the names, or says there are none, stop.
+ * 2. Pass over a preamble: lines that can be neither rows of the table nor its header.
+ * 3. Let the columns vote on the next row. If it is plainly data, the file has no header.
+ * 4. Otherwise it is the header. Fit it to the rows below, and report what could be read another way.
+ */
+export function findHeader(firstRows: Row[], options: FormatOptions): Header | undefined {
+  const { header: stated, skip_rows, header_rows = 1, null_values } = options;
+  const rows = withoutDeclared(firstRows, options);
+  const dataLine = (skip_rows ?? 0) + 1;
+  if (Array.isArray(stated)) return withoutHeader(stated, rows, dataLine, options);
+  if (stated === false) return rows[0] && withoutHeader(unnamed(rows), rows, dataLine, options);
+
+  const table = rows.slice(skip_rows === undefined ? countPreamble(rows, null_values) : 0);
+  const [top] = table;
+  if (!top) return undefined;
+  if (top.problem) throw new UnreadableFile(`The header on line ${top.line} ${top.problem}`);
+
+  const below = table.slice(header_rows);
+  const isStated = stated === true || options.header_rows !== undefined;
+  const votes = isStated ? undefined : countVotes(top, below, null_values);
+  if (votes && isData(votes)) {
+    const message = `Line ${top.line} is data, so the columns are called column1, column2 and so on; ${SETTLE}`;
+    const header = withoutHeader(unnamed(table), table, top.line, options);
+    return { ...header, doubt: "missing", findings: [doubt("no_header", message)] };
+  }
+
+  const headerRows = table.slice(0, header_rows);
+  const written = joinNames(headerRows);
+  const named = hasRowNames(top, below) ? [null, ...written] : written;
+  const header = withHeader(named, headerRows, below, options);
+  const findings = [...doubtVotes(top, votes), ...doubtRowsBelow(headerRows.at(-1) ?? top, below, options)];
+  return { ...header, findings, doubt: votes && isAssumed(top, votes, header.columns) ? "assumed" : undefined };
+}
+
+const SETTLE = "set format.header to false, to the column names, or to true if that line holds them";
+
+/** The sample has a footer only where the file is short. Taking rows off a longer one's sample does no harm. */
+function withoutDeclared(firstRows: Row[], { skip_rows = 0, skip_footer = 0, trailer }: FormatOptions): Row[] {
+  const rows = firstRows.filter((row) => row.line > skip_rows && !isBlank(row));
+  const hasTrailer = trailer !== undefined && rows.slice(-1 - skip_footer).some(({ text }) => text.match(trailer));
+  return rows.slice(0, Math.max(skip_footer > 0 ? 1 : 0, rows.length - skip_footer - Number(hasTrailer)));
+}
+
+const unnamed = (rows: Row[]): Cells => Array(usualFields(rows) || 1).fill(null);
+
+function withoutHeader(written: Cells, rows: Row[], dataLine: number, options: FormatOptions): Header {
+  // With no header, an empty last column cannot be told from a closing separator, so it stays.
+  return { ...fitToRows(written, written.length, rows, options), rows: [], dataLine, findings: [] };
+}
+
+function withHeader(written: Cells, rows: Row[], below: Row[], options: FormatOptions): Header {
+  const usual = usualFields(below);
+  const agreeing = below.filter(({ cells }) => cells.length === usual);
+  const width = 1 + written.findLastIndex((name, at) => isFilled(name) || agreeing.some(({ cells }) => cells[at]));
+  const dataLine = Math.max(...rows.map(lineAfter));
+  return { ...fitToRows(written, Math.max(1, width), below, options), rows, dataLine, findings: [] };
+}
+
+/** Separators at the end of the header, of every row, or of both make no column. */
+function fitToRows(
+  cells: Cells,
+  width: number,
+  rows: Row[],
+  options: FormatOptions,
+): Pick<Header, "names" | "written" | "fields" | "columns"> {
+  if (width > LIMITS.columns || cells.length > LIMITS.columns + 1) throw pastLimit("columns");
+  const usual = usualFields(rows) ?? cells.length;
+  const agreeing = rows.filter((row) => row.cells.length === usual);
+  const rowsEndInSeparator =
+    usual === width + 1 && agreeing.length > Math.max(1, rows.length / 2) && !agreeing.some((row) => row.cells[width]);
+  const fields = rowsEndInSeparator || (usual >= width && usual <= cells.length) ? usual : cells.length;
+  const written = cells.slice(0, width);
+  return { names: columnNames(written), written, fields, columns: sampleColumns(rows, width, options.null_values) };
+}
+
+/** A name over one column stands alone. One that spans columns, by blanks or repeats, is joined with those below it. */
+function joinNames([top, ...lower]: Row[]): Cells {
+  return lower.reduce((upper, { cells }) => {
+    let group = "";
+    const groups = Array.from({ length: Math.max(upper.length, cells.length) }, (_, at) => {
+      group = upper[at]?.trim() || (isFilled(cells[at]) ? group : "");
+      return group;
+    });
+    return groups.map((name, at) => {
+      const spans = name === "" || name === groups[at - 1] || name === groups[at + 1];
+      return (spans ? `${name} ${cells[at]?.trim() ?? ""}`.trim() : name) || null;
+    });
+  }, top?.cells ?? []);
+}
+
+/** R's `write.table` quotes the numbers of its rows, though no other number, and gives their column no name. */
+function hasRowNames(header: Row, below: Row[]): boolean {
+  const isNumbered = ({ cells, text }: Row, at: number): boolean =>
+    cells.length === header.cells.length + 1 && text.startsWith(`"${at + 1}"`);
+  const hasBareNumber = ({ cells, text }: Row): boolean =>
+    cells.some((cell) => isValue(cell) && !text.includes(`"${cell}"`));
+  return header.text.startsWith('"') && below.length > 1 && below.every(isNumbered) && below.some(hasBareNumber);
+}
+
+function doubtVotes(top: Row, votes?: Votes): Result[] {
+  if (!votes || isNames(votes) || !top.cells.some(isValue)) return [];
+  return [doubt("header_or_data", `Line ${top.line} was taken for the header, but is partly like data; ${SETTLE}`)];
+}
+
+/** In a table of text, the only other sign of a header is names in lower case over values that are not. */
+function isAssumed(top: Row, votes: Votes, columns: ColumnSample[]): boolean {
+  if (votes.typedNames + votes.textNames > 0 || columns.every(({ values }) => values.length === 0)) return false;
+  const isLowerCase = (text: string): boolean => /^\p{Ll}[\p{Ll}\d_.]*$/u.test(text);
+  return !filledCells(top).every(isLowerCase) || columns.every(({ values }) => values.every(isLowerCase));
+}
