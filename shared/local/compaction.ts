@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { type RequestListener, request, type Server } from "node:http";
-import type { ClassicLevel } from "classic-level";
+import { Readable } from "node:stream";
+import type { ClassicLevel, ValueIteratorOptions } from "classic-level";
 import dynalite, { type Options } from "dynalite";
 import stores from "dynalite/db/index.js";
 
@@ -17,10 +18,17 @@ async function compact(database: ClassicLevel): Promise<void> {
   await database.batch([FIRST_KEY, LAST_KEY].map((key) => ({ type: "del", key })));
 }
 
+/** Dynalite's own stream never closes its iterator, and LevelDB keeps every value that an open iterator could read. */
+function valueStream(database: ClassicLevel, range: ValueIteratorOptions<string, string>): Readable {
+  const values = database.values(range);
+  return Readable.from(values).once("close", () => values.close());
+}
+
 /** Dynalite, with one more route. It neither takes nor gives out a database, so its factory is replaced for one call. */
 export function compactableDynalite(options: Options): Server {
   const { create } = stores;
   const store = create(options);
+  store.db.createValueStream = (range) => valueStream(store.db, range);
   stores.create = () => store;
   const server = dynalite(options);
   stores.create = create;

@@ -10,9 +10,12 @@ declare module "dynalite" {
 }
 
 declare module "dynalite/db/index.js" {
-  import type { ClassicLevel } from "classic-level";
+  import type { Readable } from "node:stream";
+  import type { ClassicLevel, ValueIteratorOptions } from "classic-level";
   import type { Options } from "dynalite";
 
-  const stores: { create(options: Options): { db: ClassicLevel } };
+  type Database = ClassicLevel & { createValueStream(range: ValueIteratorOptions<string, string>): Readable };
+
+  const stores: { create(options: Options): { db: Database } };
   export default stores;
 }

@@ -4,7 +4,7 @@ import { digest, type Key, keys } from "../ledger/keys.ts";
 
 // The local queue dies with its process. Most tasks can be told again from the landing folder or from unfinished runs;
 // these cannot, so the ledger keeps them until they are done.
-const KEPT: Task["type"][] = ["review", "supersede", "rescore"];
+const KEPT: Task["type"][] = ["review", "supersede", "rescore", "erase"];
 
 const keyOf = (task: Task): Key => keys.stage(`TASK#${digest(JSON.stringify(task))}`);
 

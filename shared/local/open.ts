@@ -63,7 +63,7 @@ export async function openLocal(folder: string, options: LocalOptions = {}): Pro
   const [clean, quarantine, tags] = [join(dir, "clean"), join(dir, "quarantine"), join(dir, STATE_FOLDER, "tags")];
   // A copy that was cut short leaves part of a file under a hidden name.
   await Promise.all([clean, quarantine, tags].map((written) => clearAbandoned(written, RESERVED)));
-  const queue = localQueue(() => gate, options.onProblem ?? console.error);
+  const queue = localQueue(() => gate, options.onProblem ?? console.error, state.compact);
   async function reloadContracts(): Promise<void> {
     await (await import("./contracts.ts")).refuseIfVanished(ledger, join(dir, "contracts"));
     gate.contracts = await readContracts();

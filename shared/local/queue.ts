@@ -20,7 +20,11 @@ export interface LocalQueue {
 }
 
 /** SQS's part, in process. One dataset's files go one at a time, so that a batch of them is learned in order. */
-export function localQueue(gateOf: () => Gate, onProblem: (error: unknown) => void): LocalQueue {
+export function localQueue(
+  gateOf: () => Gate,
+  onProblem: (error: unknown) => void,
+  compactLedger: () => Promise<void>,
+): LocalQueue {
   const workers = new PQueue({ concurrency: WORKERS });
   const lanes = new Map<string, Promise<void>>();
   const timers = new Map<NodeJS.Timeout, Promise<void> | undefined>();
@@ -55,6 +59,7 @@ export function localQueue(gateOf: () => Gate, onProblem: (error: unknown) => vo
     const retryDelay = RETRY_DELAYS[failures];
     try {
       await (retryDelay === undefined ? handleDeadLetter : handleTask)(gateOf(), task);
+      if (task.type === "erase") await compactLedger();
       await dropTask(gateOf(), task);
     } catch (error) {
       if (error instanceof Busy) schedule(task, BUSY_DELAY, failures, true);

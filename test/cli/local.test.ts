@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { folderWith, writeFiles } from "./folders.ts";
 import { serving, weir, weirJson } from "./weir.ts";
@@ -40,6 +40,17 @@ it("holds what no contract claims under --unclaimed hold, in a later recheck too
   expect(await stateAfterRecheck()).toBe("held");
   await (await serving(dir, "dev")).stop();
   expect(await stateAfterRecheck()).toBe("published");
+});
+
+it("leaves no purged sample in the ledger's files, while weir dev runs", SLOW, async () => {
+  const dir = folderWith({ ...CONTRACT, "landing/orders/1.csv": "id,amount\n1,Tg4Rz8Wc2Nf6Ls0Dh5\n" });
+  const dev = await serving(dir, "dev");
+  await dev.prints(/^BLOCK/m);
+  const ledger = `${dir}/.weir/ledger`;
+  const isOnDisk = () => readdirSync(ledger).some((name) => readFileSync(`${ledger}/${name}`).includes("z8Wc2Nf6Ls"));
+  expect(isOnDisk()).toBe(true);
+  await expect.poll(async () => (await weir(dir, "purge orders/1.csv")).status, { timeout: 30_000 }).toBe(0);
+  expect(isOnDisk()).toBe(false);
 });
 
 it.runIf(process.platform === "linux")("tells once of each name that is not UTF-8", SLOW, async () => {
