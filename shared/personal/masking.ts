@@ -58,22 +58,29 @@ export interface Sighted {
   examples: string[];
 }
 
+const PLACEHOLDER = /^\W*(n\/?a|nan|null|none|unknown)?\W*$/i;
+
+const oddValues = ({ privacy: { mark }, examples }: Sighted): string[] =>
+  mark ? examples.filter((text) => !mark.test(text) && !PLACEHOLDER.test(text)) : [];
+
 /**
  * Whether values stand under other columns' names: most of a column's lack their mark, or a `pii` column has an odd
- * value while the kind that it should hold shows up in another column.
+ * value while a personal one shows up where it does not belong.
  */
 function isShifted(columns: Sighted[]): boolean {
   const pii = columns.filter(({ privacy }) => privacy.reason === "declared");
   if (pii.length === 0) return false;
-  const odd = ({ privacy: { mark }, examples }: Sighted): number =>
-    examples.filter((text) => text !== "" && mark && !mark.test(text)).length;
-  const holdsStrays = ({ privacy, examples }: Sighted): boolean =>
-    !privacy.isExempt && privacy.reason !== "declared" && privacy.reason !== "name" && examples.some(isPersonalValue);
+  const oddPii = pii.flatMap(oddValues);
+  const ordinary = columns.filter(({ privacy }) => !privacy.isExempt && !privacy.reason);
   return (
-    columns.some((column) => odd(column) > column.examples.length / 2) ||
-    (pii.some((column) => odd(column) > 0) && columns.some(holdsStrays))
+    columns.some((column) => oddValues(column).length > column.examples.length / 2) ||
+    (oddPii.length > 0 && [...oddPii, ...ordinary.flatMap(({ examples }) => examples)].some(isPersonalValue))
   );
 }
+
+/** A number that slipped into the next column, in a few rows, cannot be recognised there. It leaves words in its place. */
+const hasLostNumbers = (column?: Sighted): boolean =>
+  column?.privacy.reason === "declared" && column.privacy.mark === DIGITS && oddValues(column).length > 0;
 
 function showsPersonalValues({ profile: { name, type, min, max }, examples }: Sighted, today: string): boolean {
   if (isTemporal(type)) return type === "date" && spansBirthDates(String(min), String(max), today);
@@ -84,10 +91,11 @@ function showsPersonalValues({ profile: { name, type, min, max }, examples }: Si
 /** The profiles of one table's columns, with no extremes in those that are masked. */
 export function maskProfiles(columns: Sighted[], today: string): MeasuredColumn[] {
   const shifted = isShifted(columns);
-  return columns.map((column) => {
+  return columns.map((column, index) => {
+    const mayHoldPii = shifted || hasLostNumbers(columns[index - 1]) || hasLostNumbers(columns[index + 1]);
     const { reason, isExempt } = column.privacy;
     const byValues = !reason && !isExempt && showsPersonalValues(column, today) ? "values" : undefined;
-    const masked = shifted && reason !== "declared" ? "displaced" : (reason ?? byValues);
+    const masked = mayHoldPii && reason !== "declared" ? "displaced" : (reason ?? byValues);
     if (masked) return mask(column.profile, masked);
     return isExempt ? { ...column.profile, isExempt } : column.profile;
   });

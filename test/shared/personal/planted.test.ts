@@ -116,6 +116,16 @@ const [WHO, EMAIL, PAY] = ["Zebedee", "quux@example.org", "8675309"];
 test.each([
   ["renamed", "a.csv", `id,x,y,z\n1,${WHO},${EMAIL},${PAY}\n2,Al,a@b.org,5\n`],
   ["shifted", "a.csv", `id,who,email,pay,extra\n${WHO},${EMAIL},${PAY},x,1\nAl,a@b.org,5,y,2\n`],
+  [
+    "shifted in one row",
+    "a.csv",
+    `id,who,email,pay,extra\n1,Al,a@b.org,5,x\n2,Bo,b@b.org,6,x\n3,Cy,,${EMAIL},${PAY}\n`,
+  ],
+  [
+    "one place on in one row",
+    "a.csv",
+    `id,who,email,pay,extra\n1,Al,a@b.org,5,1\n2,Bo,b@b.org,6,2\n3,Cy,c@b.org,Sales,${PAY}\n`,
+  ],
   ["swapped", "a.csv", `id,who,email,pay,extra\n1,${WHO},${PAY},${EMAIL},${PAY}\n2,Al,5,a@b.org,5\n`],
   ["headerless", "a.csv", `${WHO},Leeds\n${WHO}x,York\n`],
   ["headerless, with numbers", "a.csv", `1,${WHO},${EMAIL},${PAY}\n2,Al,a@b.org,5\n`],
