@@ -45,9 +45,9 @@ async function surveyItems(list: SurveyedField, around: Surroundings): Promise<S
   });
   const withItems: Rows = (from) => `(select *, ${values.join(", ")} from ${unnested(from)}) items`;
   const kept = await engine.keep(`select ${values.join(", ")} from ${unnested(around.table)}`);
-  const declared = declaredFields(columns, contract).map(({ field, clues }) => ({
-    field: { ...field, pii: field.pii || list.pii },
-    clues,
+  const declared = declaredFields(columns, contract).map((column) => ({
+    ...column,
+    field: { ...column.field, pii: column.field.pii || list.pii },
   }));
   const { rowCount, fields: own } = await survey(declared, { ...around, table: kept });
 

@@ -22,9 +22,9 @@ export class MissingItemField extends Unevaluable {}
 function otherShape(name: string, { fields, rowCount }: Surroundings): string | undefined {
   if (fields.some((field) => isInside(field.name, name))) return `${name} is a struct; name its fields, or ${name}.*`;
   const parent = fields.find(
-    (field) => isInside(name, field.name.replace(/\.\*$/, "")) && field.profile.nulls < rowCount && !field.shape,
+    (field) => isInside(name, field.name.replace(/\.\*$/, "")) && field.profile.nulls < rowCount,
   );
-  return parent && `${parent.name} is not a struct or a list of them, so there is no ${name}`;
+  return parent && `${parent.name} holds values that are not structs, so ${name} cannot be reached`;
 }
 
 function resolve(names: string[], find: Finder<SurveyedField>, around: Surroundings): SurveyedField[] {

@@ -25,34 +25,36 @@ export function unusableAsKey(field: SurveyedField, context: Context): string {
   return field.declared ? notOfType(field, field.declared, context) : misshapen(field);
 }
 
+/** `_id` and `id` fold alike, and so do `q1_12` and `q11_2`, but files use them for different things. */
+const keepingMarks = ({ name, writtenAs = name }: SurveyedField): string =>
+  foldName(writtenAs.replace(/(?<=^|\.)_|(?<=\d)_(?=\d)/g, "#"));
+
+/** Why a rule on `field` would leave values of its namesake unchecked, if it would. */
+async function findConflict(field: SurveyedField, other: SurveyedField, around: Surroundings): Promise<string | undefined> {
+  const [own, theirs] = [field, other].map((one) => asText(one, around));
+  const replaced = countWhere(any([`(${own} is null and ${theirs} is not null)`, misshapen(other)]));
+  const different = countWhere(`${own} <> ${theirs}`);
+  const [row] = await around.engine.query(`select ${replaced} as replaced, ${different} as different from ${around.table}`);
+  if (toCount(row?.different) > 0) {
+    const isRepeat = keepingMarks(field) === keepingMarks(other);
+    return isRepeat ? `the file has ${field.name} twice, with different values (the other is ${other.name})` : undefined;
+  }
+  return toCount(row?.replaced) > 0 ? `some rows have ${other.name} in place of ${field.name}` : undefined;
+}
+
 /**
  * A header may repeat a name, and JSON records may spell one key in several ways. A rule that read one such column
  * would pass the others unseen, unless they only repeat it or the contract names them too.
  */
 export async function refuseNamesakes({ fields, segments, bindings }: Task, around: Surroundings): Promise<void> {
-  const { contract, engine } = around;
-  const read = new Set([...fields, ...segments, ...bindings.map(({ field }) => field)].map(({ name }) => name));
-  const named = [...contract.columns.map(({ name }) => name), ...contract.rules.flatMap(({ columns }) => columns)];
-  for (const name of read) {
-    const namesakes = around.namesakes.get(foldName(name)) ?? [];
-    const field = namesakes.find((one) => one.name === name);
-    if (!field) continue;
-    for (const other of namesakes) {
-      if (read.has(other.name) || (named.includes(other.name) && around.find.one(other.name) === other)) continue;
-      const [own, theirs] = [field, other].map((one) => asText(one, around));
-      const replaced = countWhere(any([`(${own} is null and ${theirs} is not null)`, misshapen(other)]));
-      const different = countWhere(`${own} <> ${theirs}`);
-      const [row] = await engine.query(
-        `select ${replaced} as replaced, ${different} as different from ${around.table}`,
-      );
-      const advice = "to check them apart, name both in the contract";
-      if (toCount(row?.replaced) > 0)
-        throw new Unevaluable(`some rows have ${other.name} in place of ${name}; ${advice}`);
-      if (toCount(row?.different) > 0) {
-        throw new Unevaluable(
-          `the file has ${name} twice, with different values (the other is ${other.name}); ${advice}`,
-        );
-      }
+  const { columns, rules } = around.contract;
+  const read = [...fields, ...segments, ...bindings.map(({ field }) => field)];
+  const isNamed = ({ name }: SurveyedField): boolean =>
+    [...read, ...columns].some((one) => one.name === name) || rules.some((rule) => rule.columns.includes(name));
+  for (const field of read) {
+    for (const other of around.namesakes.get(foldName(field.name)) ?? []) {
+      const conflict = !isNamed(other) && (await findConflict(field, other, around));
+      if (conflict) throw new Unevaluable(`${conflict}; to check them apart, name both in the contract`);
     }
   }
 }

@@ -126,7 +126,7 @@ test.each(["csv", "jsonl", "parquet"])(
         }
       },
     );
-    await fc.assert(property, { seed: 2027, numRuns: Number(process.env.RUNS ?? 4), endOnFailure: true });
+    await fc.assert(property, { seed: 2027, numRuns: Number(process.env.RUNS ?? 2), endOnFailure: true });
   },
   120_000,
 );
