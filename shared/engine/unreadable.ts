@@ -22,7 +22,9 @@ export function notOfType(field: SurveyedField, type: ColumnType, context: Conte
 
 /** As a key or a segment, a value that is not of its declared type would differ from the one that it stands for. */
 export function unusableAsKey(field: SurveyedField, context: Context): string {
-  return field.declared ? notOfType(field, field.declared, context) : misshapen(field);
+  const { declared, type, hasNonFinite } = field;
+  const mayMisfit = declared && (declared !== type || hasNonFinite);
+  return mayMisfit ? notOfType(field, declared, context) : misshapen(field);
 }
 
 /** `_id` and `id` fold alike, and so do `q1_12` and `q11_2`, but files use them for different things. */
@@ -30,14 +32,22 @@ const keepingMarks = ({ name, writtenAs = name }: SurveyedField): string =>
   foldName(writtenAs.replace(/(?<=^|\.)_|(?<=\d)_(?=\d)/g, "#"));
 
 /** Why a rule on `field` would leave values of its namesake unchecked, if it would. */
-async function findConflict(field: SurveyedField, other: SurveyedField, around: Surroundings): Promise<string | undefined> {
+async function findConflict(
+  field: SurveyedField,
+  other: SurveyedField,
+  around: Surroundings,
+): Promise<string | undefined> {
   const [own, theirs] = [field, other].map((one) => asText(one, around));
   const replaced = countWhere(any([`(${own} is null and ${theirs} is not null)`, misshapen(other)]));
   const different = countWhere(`${own} <> ${theirs}`);
-  const [row] = await around.engine.query(`select ${replaced} as replaced, ${different} as different from ${around.table}`);
+  const [row] = await around.engine.query(
+    `select ${replaced} as replaced, ${different} as different from ${around.table}`,
+  );
   if (toCount(row?.different) > 0) {
     const isRepeat = keepingMarks(field) === keepingMarks(other);
-    return isRepeat ? `the file has ${field.name} twice, with different values (the other is ${other.name})` : undefined;
+    return isRepeat
+      ? `the file has ${field.name} twice, with different values (the other is ${other.name})`
+      : undefined;
   }
   return toCount(row?.replaced) > 0 ? `some rows have ${other.name} in place of ${field.name}` : undefined;
 }
