@@ -28,6 +28,9 @@ export const isFilled = (cell?: Cell): cell is string => Boolean(cell?.trim());
 
 export const filledCells = ({ cells }: Row): string[] => cells.filter(isFilled);
 
+/** The blank first name that pandas writes counts as a name. */
+export const countNames = (row: Row): number => filledCells(row).length + Number(!isFilled(row.cells[0]));
+
 /** How many fields there are up to the last that holds anything. */
 export const reachOf = ({ cells }: Row): number => cells.findLastIndex(isFilled) + 1;
 

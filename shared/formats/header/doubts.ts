@@ -1,7 +1,7 @@
 /** Rows below the header that may be part of it, or the real one. They could be data, so they are judged, and named. */
 import { fileFailure } from "../../verdict/decide.ts";
 import type { Result } from "../../verdict/types.ts";
-import { type Cell, filledCells, isFilled, lineAfter, type Row, reachOf } from "../rows.ts";
+import { type Cell, countNames, filledCells, isFilled, lineAfter, type Row, reachOf } from "../rows.ts";
 import type { FormatOptions } from "../types.ts";
 import { isCommonName, isPresent, isValue, looseName } from "./cells.ts";
 import { countVotes, fitsColumns, sampleColumns } from "./votes.ts";
@@ -71,21 +71,28 @@ const isCopyOf = (header: Row, row: Row): boolean => namesIn(row) === namesIn(he
 /** A later row of names. One word among numbers may be a bad value, unless something else sets its row apart. */
 function findRival(header: Row, below: Row[], nullValues?: string[]): Row | undefined {
   const columns = sampleColumns(below.slice(Math.min(SEARCHED_ROWS, below.length / 2)), reachOf(header), nullValues);
+  const typed = columns.flatMap(({ kind }, index) => (kind ? [index] : []));
   const firstRecord = below.findIndex((row) => fitsColumns(row, columns, nullValues));
-  return below.slice(0, Math.min(SEARCHED_ROWS, below.length - 1)).find((row, at) => {
-    const cells = filledCells(row);
-    const isWord = (cell?: Cell): boolean => isPresent(cell, nullValues) && !isValue(cell);
-    const overTyped = columns.filter(({ kind }, index) => kind && isWord(row.cells[index])).length;
-    const common = cells.filter(isCommonName).length;
+  const isWord = (cell?: Cell): boolean => isPresent(cell, nullValues) && !isValue(cell);
+  const commonNames = ({ cells }: Row): number => new Set(cells.filter(isCommonName).map(looseName)).size;
+  const fewestCells = Math.max(filledCells(header).length - 1, Math.min(2, header.cells.length));
+
+  function isLikeNames(row: Row, at: number): boolean {
+    const overTyped = typed.filter((index) => isWord(row.cells[index])).length;
+    const common = commonNames(row);
+    const endsPreamble = typed.length > 0 && at > 0 && at === firstRecord - 1;
     const standsOut = row.line > lineAfter(below[at - 1] ?? header) || reachOf(row) > reachOf(header);
-    const isAboveData =
-      at > 0 && at === firstRecord - 1 && !row.cells.some(isValue) && columns.some(({ kind }) => kind);
-    const isLikeNames =
-      isAboveData ||
-      (standsOut ? overTyped > 0 || common >= cells.length / 2 : overTyped > 0 && overTyped + common > 1);
-    if (!isLikeNames || cells.length < filledCells(header).length - 1 || isCopyOf(header, row)) return false;
-    return (
-      cells.length > Number(header.cells.length > 1) && countVotes(row, below.slice(at + 1), nullValues).values === 0
+    if (endsPreamble || common > Math.max(1, commonNames(header))) return true;
+    if (standsOut) return overTyped > 0 || common >= filledCells(row).length / 2;
+    return overTyped > 0 && overTyped + common > 1;
+  }
+  return below
+    .slice(0, Math.min(SEARCHED_ROWS, below.length - 1))
+    .find(
+      (row, at) =>
+        countNames(row) >= fewestCells &&
+        isLikeNames(row, at) &&
+        !isCopyOf(header, row) &&
+        countVotes(row, below.slice(at + 1), nullValues).values === 0,
     );
-  });
 }

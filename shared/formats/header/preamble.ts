@@ -1,5 +1,5 @@
 /** Where a table begins, below a title, export details or comments. */
-import { filledCells, isComment, isFilled, lineAfter, type Row, reachOf, usualFields } from "../rows.ts";
+import { countNames, filledCells, isComment, isFilled, lineAfter, type Row, reachOf, usualFields } from "../rows.ts";
 import { isCommonName, isValue, looseName } from "./cells.ts";
 import { countVotes, fitsColumns, isData, isNames, sampleColumns, type Votes } from "./votes.ts";
 
@@ -103,8 +103,7 @@ function isDetail(line: Row, candidate: Candidate, namesTypedColumn: boolean): b
   if (isComment(line) && !isComment(row) && (isOneCell(line) || line.cells.length !== row.cells.length)) return true;
   if (line.problem) return isSetApart(candidate) && namesTypedColumn;
   if (isLabelled(line) && !isLabelled(row)) return true;
-  // The blank first name that pandas writes counts as a name.
-  const width = names.length + Number(!isFilled(row.cells[0]));
+  const width = countNames(row);
   if (filled.length === 1 && width > 1) return reachOf(line) < reachOf(row) || (namesTypedColumn && names.length > 1);
 
   const lead = commonNames(row) - commonNames(line);
