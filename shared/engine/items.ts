@@ -45,7 +45,10 @@ async function surveyItems(list: SurveyedField, around: Surroundings): Promise<S
   });
   const withItems: Rows = (from) => `(select *, ${values.join(", ")} from ${unnested(from)}) items`;
   const kept = await engine.keep(`select ${values.join(", ")} from ${unnested(around.table)}`);
-  const declared = declaredFields(columns, contract).map((column) => ({
+  // A `pii` column elsewhere in the file is not missing from these items, so it must not mask them all.
+  const among = finder(columns);
+  const declarations = contract.columns.filter((one) => isInside(one.name, name) || among.all(one.name).length > 0);
+  const declared = declaredFields(columns, { ...contract, columns: declarations }).map((column) => ({
     ...column,
     field: { ...column.field, pii: column.field.pii || list.pii },
   }));

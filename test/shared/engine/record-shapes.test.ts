@@ -117,6 +117,16 @@ describe.each(["data.jsonl", "data.parquet"])("the items of arrays in %s", (name
     expect(await sql(`select weir_row from '${path}'`)).toEqual([{ weir_row: 1n }, { weir_row: 2n }]);
   });
 
+  test.each([
+    ["id", -1],
+    ["lines.renamed", "***"],
+  ])("with pii on %s show %s", async (secret, shown) => {
+    const { results } = await measure(await orders(), {
+      columns: { "lines.qty": { min: 0 }, [secret]: { pii: true } },
+    });
+    expect(results.find(({ kind }) => kind === "rule").samples).toEqual([{ "lines.qty": shown }]);
+  });
+
   test("stay masked", async () => {
     const { results } = await measure(await orders(), { columns: { "lines.qty": { min: 0, pii: true } } });
     expect(results.find(({ kind }) => kind === "rule").samples).toEqual([{ "lines.qty": "***" }]);
