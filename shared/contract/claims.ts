@@ -1,17 +1,19 @@
 /** How strongly a contract claims a key. Depths of globs and of names are comparable, and zero is no claim. */
 import { parse } from "node:path";
 import picomatch from "picomatch";
-import { datasetOfKey } from "./keys.ts";
+import { datasetOfKey, stemOf } from "./keys.ts";
 import type { Contract } from "./types.ts";
 
 export const nameOf = (contract: Contract): string => contract.dataset ?? parse(contract.source ?? "").name;
 
+const COMPRESSED = /\.(?:gz|gzip|zst|zstd)$/i;
+
 const matchers = new Map<string, picomatch.Matcher>();
 
-/** picomatch would read the brackets of `Orders (EU)/**` as a group. */
+/** In any letter case. picomatch would read the brackets of `Orders (EU)/**` as a group. */
 export function matcherOf(glob: string): picomatch.Matcher {
   const matcher =
-    matchers.get(glob) ?? picomatch(glob.replace(/(?<!\\)[()|"]/g, "\\$&"), { dot: true, windows: false, flags: "s" });
+    matchers.get(glob) ?? picomatch(glob.replace(/(?<!\\)[()|"]/g, "\\$&"), { dot: true, windows: false, flags: "is" });
   matchers.set(glob, matcher);
   return matcher;
 }
@@ -31,18 +33,29 @@ export function excludes({ match }: Contract, key: string, prefix: string): bool
   return match.some((glob) => glob.startsWith("!") && forms.some((form) => matcherOf(glob.slice(1))(form)));
 }
 
-/** The literal start of a glob counts first; its other literal characters break ties. */
+/** The literal start of a glob counts first; its other literal characters, then its letter case, break ties. */
 function globDepth(globs: string[], key: string, prefix: string): number {
   const forms = keyForms(key, prefix);
   const depths = globs
     .filter((glob) => !glob.startsWith("!"))
     .map((glob) => {
-      const form = forms.find((each) => matcherOf(glob)(each));
+      const matches = matcherOf(glob);
+      const form = forms.find((each) => matches(each) || matches(each.replace(COMPRESSED, "")));
       if (form === undefined) return 0;
       const skipped = (forms[0] ?? form).length - form.length;
-      return 1 + skipped + glob.search(/[*?[{]|$/) + glob.replace(/[*?]/g, "").length / 10_000;
+      const start = glob.slice(0, glob.search(/[*?[{]|$/));
+      const tieBreak = glob.replace(/[*?]/g, "").length + (form.startsWith(start) ? 0.5 : 0);
+      return 1 + skipped + start.length + tieBreak / 10_000;
     });
   return Math.max(0, ...depths);
+}
+
+/** Whether the contract would claim the key but for its extension or its separators. */
+export function nearlyClaims(contract: Contract, key: string, prefix: string): boolean {
+  const bare = (name: string): string => stemOf(name).replace(/[-_ ]/g, "");
+  const globs = contract.match.filter((glob) => !glob.startsWith("!")).map(bare);
+  const matches = (form: string): boolean => globs.some((glob) => glob !== "" && matcherOf(glob)(bare(form)));
+  return !excludes(contract, key, prefix) && keyForms(key, prefix).some(matches);
 }
 
 /** A table `sales.orders` is the folder `sales/orders`, in any letter case. */

@@ -15,7 +15,7 @@ export interface ShorterKey {
 const MOST_SUFFIX_WORDS = 8;
 const SUFFIX_START = /\/|[^\p{L}\p{M}\d/\uffff]+|(?<=\d)(?=\p{L})/gu;
 const RESEND_WORDS =
-  /(?:version|ver|v|revision|rev|r)[-_. ]?\d+|revised|copy|final|corrected|correction|fixed|fix|amended|updated|latest|new|old|resend|resent|rerun|retry|redo|reload|backup|bak|orig/gi;
+  /(?:version|ver|v|revision|rev|r)[-_. ]?\d+|revised|copy|final|corrected|correction|fixed|fix|amended|updated|latest|new|old|resend|resent|rerun|retry|redo|reload|reupload(?:ed)?|resubmit(?:ted)?|redeliver(?:y|ed)|reprocessed|reissued?|replay|backfill|manual|late|again|backup|bak|orig/gi;
 
 const hasLetter = (text: string): boolean => /\p{L}/u.test(text);
 const isResend = (suffix: string): boolean => !hasLetter(suffix.replace(RESEND_WORDS, ""));

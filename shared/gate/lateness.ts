@@ -25,7 +25,9 @@ export async function sweepLateness(gate: Gate): Promise<void> {
   for await (const { doc: record } of walk<DatasetRecord>(gate.ledger, "dataset")) {
     const { dataset, last_run } = record;
     const { candidates } = candidatesIn(gate, last_run.file);
-    const placed = candidates.find(({ placement }) => placement.dataset === dataset)?.placement;
+    const placed = candidates.find(
+      ({ placement }) => placement.dataset.toLowerCase() === dataset.toLowerCase(),
+    )?.placement;
     const contract = placed?.contract ?? contractFor(dataset, gate.contracts);
     // A contract has since given its files another dataset, so none will come under this name.
     const renamed = !placed && last_run.state !== "checked" && contract.dataset !== dataset;

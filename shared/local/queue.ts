@@ -46,7 +46,7 @@ export function localQueue(
   }
 
   function start(task: Task, failures: number): void {
-    const lane = task.type === "landed" ? familyOf(gateOf(), task.key) : "";
+    const lane = task.type === "landed" ? familyOf(gateOf(), task.key).toLowerCase() : "";
     const tail = (lanes.get(lane) ?? Promise.resolve())
       .then(() => workers.add(() => attempt(task, failures)))
       .then(() => void (lanes.get(lane) === tail && lanes.delete(lane)));

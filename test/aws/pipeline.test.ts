@@ -89,7 +89,10 @@ it("holds a file that breaks a shipped reference, tells people and machines, and
 it("tells an owner nothing about other datasets", async () => {
   await landing.put("in/stock/2027-01-04.parquet", "not Parquet");
   await stage.drain(check);
-  expect(await stage.take(everyone)).toHaveLength(1);
+  expect((await stage.take(everyone)).map(({ Subject }) => Subject)).toEqual([
+    "[Weir test] New dataset: in/stock",
+    expect.stringContaining("BLOCK in/stock"),
+  ]);
   expect(await stage.take(sales)).toEqual([]);
 });
 
@@ -176,7 +179,10 @@ it("backs off from a failing task, then holds its file and alerts", async () => 
   await stage.drain(await stage.start("dead-letter"), deadLetterQueueUrl);
   expect(await landing.tags(object)).toMatchObject({ "weir-status": "held", "weir-action": "BLOCK" });
   expect(await clean.head(key)).toBeUndefined();
-  expect(await stage.take(everyone)).toMatchObject([{ Message: expect.stringContaining("AccessDenied") }]);
+  expect(await stage.take(everyone)).toMatchObject([
+    { Subject: "[Weir test] New dataset: in/unlucky" },
+    { Message: expect.stringContaining("AccessDenied") },
+  ]);
 });
 
 it("sweeps and sends the briefing on the stack's schedules", async () => {

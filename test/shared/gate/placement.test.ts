@@ -77,6 +77,12 @@ describe("text after the date", () => {
     expect(announced(world)).toEqual([own]);
   });
 
+  test("that comes twice, weeks apart, is no region", async () => {
+    const { land } = await mature();
+    await land("acme/orders_2027-01-05_anna.csv", usual());
+    expect(await land(`acme/orders_${today()}_anna.csv`, orders(3))).toMatchObject({ state: "held" });
+  });
+
   test("keeps regions apart from their first day, and a region's resend with that region", async () => {
     const { land } = await testGate({ contracts: [] });
     for (const region of ["eu", "us"]) {
@@ -106,6 +112,24 @@ describe("text after the date", () => {
     await sweep(gate);
     expect((await getDataset(gate, "acme/orders")).status.late_since).toBeDefined();
   });
+});
+
+test("another letter case leaves a file with its history", async () => {
+  const { land } = await mature();
+  for (const name of ["acme/Orders", "ACME/ORDERS"]) {
+    expect(await land(`${name}_${today()}.CSV`, orders(3))).toMatchObject({ dataset: "acme/orders", state: "held" });
+  }
+});
+
+test("another case, extension or separator leaves a file with its dataset's contract", async () => {
+  const contract = { match: ["inv/inv_1_*.csv", "!**/*.tsv"], columns: { id: { required: true } } };
+  const { gate, land } = await testGate({ contracts: [] });
+  gate.contracts = [{ ...parseContract(contract), source: "inv.yaml" }];
+  const contractOf = async (name) => (await land(`inv/${name}`, usual())).contract;
+  for (const name of ["inv_1_20270101.CSV", "inv_1_20270102.csv.gz", "inv_1_20270103.txt", "inv-1-20270104.csv"]) {
+    expect(await contractOf(name)).toBe("inv");
+  }
+  expect([await contractOf("inv_2_20261230.csv"), await contractOf("inv_1_20261231.tsv")]).toEqual([null, null]);
 });
 
 describe("a date outside the history", () => {
