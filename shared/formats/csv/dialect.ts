@@ -74,8 +74,8 @@ export function detectDialect(head: Buffer, whole: boolean, options: FormatOptio
 }
 
 /** A sentence has commas too, but with a space after each, and no rows below it that agree. */
-function isTable({ fields, rows: [top] }: Header, body: Row[], { spaced }: Syntax): boolean {
-  if (fields === 1) return false;
+function isTable({ fields, columns, rows: [top] }: Header, body: Row[], { spaced }: Syntax): boolean {
+  if (fields === 1) return body.length > 1 && columns[0]?.kind !== undefined;
   if (body.length === 0) return !spaced && !/^[^,]*:\s/.test(top?.text ?? "");
   return body.filter(({ cells }) => cells.length > 1).length >= body.length / 2;
 }

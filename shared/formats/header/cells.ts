@@ -8,6 +8,7 @@ const DAY = String.raw`\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{4}[-/]\d\d|\d{1,2}[- ]
 /** The kinds of value that a person does not choose as a name. The first that matches counts. */
 const KINDS = {
   date: new RegExp(`^(?:(?:${DAY})(?:[T ]${CLOCK})?|${CLOCK})$`, "i"),
+  range: /^\d+ ?[-–] ?\d+$/,
   number: /^[-+−(]?(?:\p{Sc} ?)?-?[.,]?\d[\d.,:/' \u00a0+-]*(?:e[-+]?\d+)? ?[%)\p{Sc}]?$/iu,
   boolean: /^(?:true|false)$/i,
   email: /^[^\s@]{1,64}@[\w-]+(?:\.[\w-]+)+$/,

@@ -41,7 +41,7 @@ export function doubtRowsBelow(header: Row, below: Row[], options: FormatOptions
 
 function continuesHeader(row: Row, header: Row, below: Row[], nullValues?: string[]): boolean {
   const words = row.cells.flatMap((cell, at) => (isPresent(cell, nullValues) ? [at] : []));
-  if (below.length === 0 || words.length === 0 || row.cells.length > header.cells.length) return false;
+  if (below.length === 0 || row.cells.length > header.cells.length) return false;
   if (isCopyOf(header, row)) return false;
   const votes = countVotes(row, below, nullValues);
   const columns = sampleColumns(below, header.cells.length, nullValues);
@@ -49,19 +49,17 @@ function continuesHeader(row: Row, header: Row, below: Row[], nullValues?: strin
   const namesBlankColumn = words.some((at) => at > 0 && !isFilled(header.cells[at]));
   const leavesNameAlone = columns.some(({ isUsuallyFilled }, at) => isUsuallyFilled && !isFilled(row.cells[at]));
   const hasValue = row.cells.some(isValue);
+  // A dash may stand for no unit.
+  if (words.length === 0) return leavesNameAlone && row.cells.some((cell) => cell?.trim() === "-");
   if (namesBlankColumn && leavesNameAlone && !hasValue) return true;
-  if (votes.values > 0 || (hasValue && !namesBlankColumn)) return false;
+  const namesTypedColumn = words.some((at) => columns[at]?.kind && !isValue(row.cells[at]));
+  if (votes.values > 0 || (hasValue && !namesBlankColumn && !namesTypedColumn)) return false;
   if (votes.typedNames === 0) return namesBlankColumn && votes.textNames > 0;
-  // One word among numbers, in a row that is otherwise ordinary, is more likely a bad value.
-  const isOnlyUnits = words.every((at) => columns[at]?.kind) && columns.length > 1;
+  // In a column that has other words among its numbers, one more says little.
+  const isLoneWord = (at: number): boolean => Boolean(columns[at]?.kind && columns[at].values.every(isValue));
   const lacksKey = columns[0]?.kind !== undefined && !isFilled(row.cells[0]);
-  return (
-    isOnlyUnits ||
-    lacksKey ||
-    votes.typedNames + votes.textNames > 1 ||
-    namesBlankColumn ||
-    row.line > lineAfter(header)
-  );
+  const isSetApart = row.line > lineAfter(header);
+  return words.some(isLoneWord) || votes.typedNames + votes.textNames > 1 || lacksKey || namesBlankColumn || isSetApart;
 }
 
 const namesIn = ({ cells }: Row): string => cells.map(looseName).sort().join();
@@ -83,7 +81,7 @@ function findRival(header: Row, below: Row[], nullValues?: string[]): Row | unde
     const endsPreamble = typed.length > 0 && at > 0 && at === firstRecord - 1;
     const standsOut = row.line > lineAfter(below[at - 1] ?? header) || reachOf(row) > reachOf(header);
     if (endsPreamble || common > Math.max(1, commonNames(header))) return true;
-    if (standsOut) return overTyped > 0 || common >= filledCells(row).length / 2;
+    if (standsOut) return overTyped > 0 || common >= Math.max(1, filledCells(row).length / 2);
     return overTyped > 0 && overTyped + common > 1;
   }
   return below

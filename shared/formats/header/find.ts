@@ -131,7 +131,7 @@ function hasRowNames(header: Row, below: Row[]): boolean {
 }
 
 function doubtVotes(top: Row, votes?: Votes): Result[] {
-  if (!votes || isNames(votes) || !top.cells.some(isValue)) return [];
+  if (!votes?.values || !top.cells.some(isValue) || (isNames(votes) && !isValue(top.cells[0]))) return [];
   return [doubt("header_or_data", `Line ${top.line} was taken for the header, but is partly like data; ${SETTLE}`)];
 }
 

@@ -65,7 +65,8 @@ export function countVotes(row: Row, below: Row[], nullValues?: string[]): Votes
 function voteOn(cell: string, column: ColumnSample, isPivot: boolean): keyof Votes | undefined {
   const kind = kindOf(cell);
   if (kind) {
-    const namesPeriod = column.kind === "number" && (kind === "date" || (isYear(cell) && !column.values.some(isYear)));
+    const isPeriod = kind === "date" || kind === "range" || (isYear(cell) && !column.values.some(isYear));
+    const namesPeriod = isPeriod && column.kind === "number";
     return namesPeriod || (isPivot && (kind === "number" || kind === "date")) ? "typedNames" : "values";
   }
   if (column.kind) return "typedNames";
@@ -74,6 +75,8 @@ function voteOn(cell: string, column: ColumnSample, isPivot: boolean): keyof Vot
 }
 
 const isYear = (cell: string): boolean => /^(19|20)\d\d$/.test(cell);
+
+const holdsWholeNumbers = ({ values }: ColumnSample): boolean => values.every((value) => /^\d+$/.test(value));
 
 /** Whether a text is a category that the column repeats, or a code of the column's pattern, such as `C001`. */
 function recurs(cell: string, values: string[]): boolean {
@@ -102,7 +105,7 @@ function headsPivot(cells: Cells, columns: ColumnSample[]): boolean {
   if (!isSeries || step === 0) return false;
   if (texts.every(isYear)) return !columns.some(({ values }, index) => isValue(cells[index]) && values.some(isYear));
   if (hasLabel) return texts.length > 3 || (!isFilled(cells[0]) && step === 1);
-  return numbers[0] === 0 && step === 1 && texts.length === cells.length && columns[0]?.values[0] !== "1";
+  return numbers[0] === 0 && step === 1 && texts.length === cells.length && !columns.every(holdsWholeNumbers);
 }
 
 /** A name weighs double, since a header may well have a number in it, and a row of data seldom has a stray word. */

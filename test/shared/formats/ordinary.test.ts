@@ -44,8 +44,10 @@ test.each([
   ["<TICKER>,<DATE>,<CLOSE>⏎AAA,20270104,5⏎", "<TICKER>,<DATE>,<CLOSE>", 1, 0],
   ["Field,Meaning⏎id,Identifier⏎name,Name⏎date,Day of sale⏎", "Field,Meaning", 3, 0],
   ["id,name,note⏎a,,⏎⏎b,c,d⏎", "id,name,note", 2, 1],
-  ["name,amount⏎a,oops⏎b,1⏎c,2⏎", "name,amount", 3, 0],
+  ["name,amount⏎a,oops⏎b,1⏎c,2⏎d,lost⏎", "name,amount", 4, 0],
   ['id,address,amount⏎1,"12 Main St, Apt 4⏎Springfield, IL",5⏎', "id,address,amount", 1, 0],
+  ["age,0-4,5-9,10-14⏎x,1,2,3⏎y,4,5,6⏎", "age,0-4,5-9,10-14", 2, 0],
+  ["Invalid Logins⏎5⏎6⏎", "Invalid Logins", 2, 0],
   ["id", "id", 0, 0],
   ["Error Code⏎", "Error Code", 0, 0],
   ["id,error⏎", "id,error", 0, 0],
@@ -64,6 +66,7 @@ test.each([
   ["Ann,paid⏎Bo,paid⏎Cy,paid⏎", 3],
   ["Ann,$5.00,NA⏎Bo,$6.00,3⏎", 2],
   ["# made by a sensor⏎1,2⏎3,4⏎", 2],
+  ["0,1⏎0,2⏎1,2⏎", 3],
   ["1,Ann", 1],
 ])("%j has no header, and every row is judged", async (text, count) => {
   expect(await reading(text)).toMatchObject({
@@ -97,6 +100,9 @@ describe("the key that a finding names settles it", () => {
     [survey, "header_rows", { header_rows: 1 }, "Id,Which ones?,column3,column4", 4],
     [groups, "header_rows to 2", { header_rows: 2 }, "Region,2019 M,2019 F,2020 M,2020 F", 2],
     ["time,speed⏎s,m/s2⏎1,5⏎2,6⏎", "header_rows to 2", { header_rows: 2 }, "time,speed", 2],
+    ["day,ratio⏎,-⏎2027-01-04,5⏎2027-01-05,6⏎", "header_rows to 2", { header_rows: 2 }, "day,ratio", 2],
+    ["Period,January⏎flux,Outcome⏎1.5,paid⏎2.5,new⏎", "skip_rows to 1", { skip_rows: 1 }, "flux,Outcome", 2],
+    ["9,4,x,y,z⏎5.1,3.5,1,2,0⏎4.9,3.0,1,2,0⏎", "header", { header: true }, "9,4,x,y,z", 2],
     [staff, "skip_rows to 3", { skip_rows: 3 }, "name,city", 2],
     [staff, "skip_rows", { skip_rows: 0 }, "Owner,Ann", 4],
     [
