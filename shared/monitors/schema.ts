@@ -156,8 +156,8 @@ function withDeclared(drift: Drift, file: Learned, { contract }: Context): Drift
   const find = finder(paths);
   const found = new Set(contract.columns.flatMap(({ name }) => find.all(name)).map(({ name }) => foldName(name)));
   const covered = new Set(paths.filter(({ name }) => found.has(foldName(name))).map(({ column }) => column));
-  // The fields of a list's items are no columns, so declaring one declares the list.
-  const lists = file.columns.filter(({ type }) => type === "list");
+  // What is inside a list or a map is no column, so declaring it declares the whole.
+  const lists = file.columns.filter(({ type }) => type === "list" || type === "map");
   const listOf = (name: string): LearnedColumn | undefined =>
     lists.find((list) => foldName(name).startsWith(`${foldName(list.name)}.`));
   for (const list of contract.columns.flatMap(({ name }) => listOf(name) ?? [])) covered.add(list.name);

@@ -139,5 +139,7 @@ function doubtVotes(top: Row, votes?: Votes): Result[] {
 function isAssumed(top: Row, votes: Votes, columns: ColumnSample[]): boolean {
   if (votes.typedNames + votes.textNames > 0 || columns.every(({ values }) => values.length === 0)) return false;
   const isLowerCase = (text: string): boolean => /^\p{Ll}[\p{Ll}\d_.]*$/u.test(text);
-  return !filledCells(top).every(isLowerCase) || columns.every(({ values }) => values.every(isLowerCase));
+  const values = columns.flatMap((column) => column.values);
+  const lowerValues = values.filter((value) => /^\p{Ll}/u.test(value));
+  return !filledCells(top).every(isLowerCase) || lowerValues.length === values.length;
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { formatSchema } from "../../../shared/contract/format.ts";
 import { read, saved } from "./read-file.ts";
@@ -213,4 +214,10 @@ test("NUL can mean null", async () => {
 test("a repeated name keeps how it was written", async () => {
   const { relation } = await reading("amount,amount⏎5,-5⏎");
   expect(relation.columns.map(({ writtenAs }) => writtenAs)).toEqual([undefined, "amount"]);
+});
+
+test("other sheets can be left unchecked on purpose", async () => {
+  const workbook = readFileSync(new URL("fixtures/second-sheet.xlsx", import.meta.url));
+  const options = { sheet: "S2", ignore_other_sheets: true };
+  expect(await reading(workbook, options, "a.xlsx")).toMatchObject({ columns: "b", count: 1, findings: [] });
 });

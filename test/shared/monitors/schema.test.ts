@@ -147,3 +147,10 @@ test.each([
   const run = feed.deliver([{ "addr.city": "Oslo", "addr.zip": "N1", work_email: "a@example.com" }]);
   expect(run.result("schema").schema).toMatchObject({ missing, added });
 });
+
+test("a declared field of a list's items is not missing, and covers the list under strict", () => {
+  const file = measure([{ id: 1, items: "x" }]);
+  file.columns[1].type = "list";
+  const run = openFeed({ strict: true, columns: [{ name: "id" }, { name: "items.qty" }] }).deliver(file);
+  expect(run.result("schema")).toMatchObject({ state: "passing", schema: { missing: [], added: [] } });
+});
