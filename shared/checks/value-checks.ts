@@ -42,6 +42,13 @@ const ATOM = `(?:[\\w!#$%&'*+/=?^\`{|}~-]|${NOT_ASCII})+`;
 const LABEL = `(?:[A-Za-z0-9-]|${NOT_ASCII})+`;
 const HEX = "[0-9A-Fa-f]";
 
+const URL_SHAPE = formatCheck(
+  "URL",
+  "homepage",
+  "an http, https or ftp URL with a host",
+  `(?i:https?|ftps?)://(?:[^\\s/@]+@)?(?:${LABEL}(?:\\.${LABEL})*|\\[[0-9A-Fa-f:.]+\\])(?::\\d{1,5})?(?:[/?#]\\S*)?`,
+);
+
 export const VALUE_CHECKS: Record<string, ValueCheck> = {
   is_not_null: valueCheck({
     summary: "The value is not null. An empty string is not null.",
@@ -180,10 +187,11 @@ export const VALUE_CHECKS: Record<string, ValueCheck> = {
   ),
   valid_pincode: formatCheck("PIN code", "pincode", "an Indian PIN code: six digits, the first not 0", "[1-9]\\d{5}"),
   valid_uuid: formatCheck("UUID", "id", "a UUID with hyphens, in either case", `${HEX}{8}(?:-${HEX}{4}){3}-${HEX}{12}`),
-  valid_url: formatCheck(
-    "URL",
-    "homepage",
-    "an http, https or ftp URL with a host",
-    `(?i:https?|ftps?)://(?:[^${INVISIBLE}/@]+@)?(?:${LABEL}(?:\\.${LABEL})*|\\[[0-9A-Fa-f:.]+\\])(?::\\d{1,5})?(?:[/?#]${VISIBLE}*)?`,
-  ),
+  valid_url: {
+    ...URL_SHAPE,
+    // In one pattern with the rest, Trino 434 fails to repeat a class as large as that of visible characters.
+    passes: (field, own, context) =>
+      URL_SHAPE.passes(field, own, context) +
+      (own ? "" : ` and not ${context.dialect.contains(asText(field, context), `[${INVISIBLE}]`)}`),
+  } satisfies typeof URL_SHAPE,
 };

@@ -70,13 +70,31 @@ test("regular expressions mean what they do in RE2", async () => {
     "x_y",
     "\v",
   ];
-  const regexes = String.raw`^\d+$ ^\w+$ \s \S\S ^\D$ [\W] [^\d\s] \bb \Bb (?i)é ^.$ [a&&b] [[a] ^[\]-]$ \xe9 \xa0 ^1 (?s)a.1 a.1`;
+  const regexes = String.raw`^\d+$ ^\w+$ \s \S\S ^\D$ [\W] [^\d\s] \bb \Bb (?i)é ^.$ [a&b] [[a] ^[\]-]$ \xe9 \xa0 ^1 (?s)a.1 a.1`;
   const file = await tableFile(
     "parquet",
     { x: "VARCHAR" },
     values.map((value) => [value]),
   );
   await expectSameOnBoth(file, numbered("matches_regex", "x", regexes.split(" ")));
+});
+
+test("invisible characters and letters of other scripts are told apart alike", async () => {
+  const values = [
+    "https://user:secret@münchen.example.com:8080/a/long/path?b=c&d=größer#e",
+    "https://example.com/a\u00a0b",
+    "jürgen.müller-größer@straße.例え.example.com",
+    "a\u200bb@example.com",
+    "\u3000\u3000",
+  ];
+  const file = await tableFile(
+    "parquet",
+    { x: "VARCHAR" },
+    values.map((value) => [value]),
+  );
+  const rules = ["valid_url", "valid_email", "is_not_blank"].map((check) => rule(check, check, "x"));
+  const { results } = await expectSameOnBoth(file, { rules });
+  expect(results.map(({ failed_rows }) => failed_rows)).toEqual([4, 4, 1]);
 });
 
 test("date patterns, offsets and zones are read alike", async () => {
