@@ -7,7 +7,9 @@ import { measureRemotely } from "./support/remote.ts";
 const sorted = (samples) => samples?.map((sample) => JSON.stringify(sample)).sort();
 
 /** Engines add in different orders, word their errors differently, and pick any ten samples. */
-function comparable({ rowCount, columns, layout, newest, results }) {
+function comparable({ rowCount, columns, layout: whole, newest, results }) {
+  // Athena never sees the end of a file.
+  const layout = { ...whole, endsInLineBreak: undefined };
   const round = (_, value) => (typeof value === "number" ? Number(value.toPrecision(10)) : value);
   const trimmed = results.map(({ samples, ...result }) => ({
     ...result,

@@ -86,7 +86,7 @@ test("follows the columns of files that have no header by their position", async
   const people = (day, blank) =>
     lines(40, (row) => `Person ${word(day)}${word(row)}${word(row >> 3)},${blank && row % 2 ? "" : word(day + row)}`);
   const runs = await replayed(daily([...[0, 1, 2, 3, 4, 5].map((day) => people(day)), people(6, true)]));
-  expect(runs.map(({ action }) => action)).toEqual([...Array(6).fill("PASS"), "WARN"]);
+  expect(runs.map(({ action }) => action)).toEqual([...Array(6).fill("LOG"), "WARN"]);
   expect(runs[6].results[0].id).toBe("null_ratio:column2");
   expect(JSON.stringify(runs[6].results)).not.toContain("Person");
 });
