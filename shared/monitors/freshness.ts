@@ -10,8 +10,12 @@ export function judgeFreshness({ contract, measurement, arrivedAt, at, backfill 
   const { column, maxDelay } = contract.freshness;
   const result = (details: Details): Finding => finding("freshness", undefined, { column, ...details });
   const { newest, newestDoubts: { futureValues = 0, withoutStray = newest } = {} } = measurement;
+  const measured = measurement.columns.filter(({ name }) => foldName(name) === foldName(column));
   if (!newest) {
-    const lack = futureValues > 0 ? "has only dates far in the future" : "is missing, or has no date or time in it";
+    const unread = measured.some(({ nulls }) => nulls < (measurement.rowCount ?? 0))
+      ? "has no value that reads as a date or time; give the column a date_format, such as yyyyMMdd"
+      : "is missing, or has no date or time in it";
+    const lack = futureValues > 0 ? "has only dates far in the future" : unread;
     return result({ state: "error", severity: "HIGH", message: `${column} ${lack}` });
   }
   // A backfill comes late on purpose, but must still hold the data of its own date.
@@ -20,7 +24,7 @@ export function judgeFreshness({ contract, measurement, arrivedAt, at, backfill 
   const restsOnStray = ageOf(newest) <= maxDelay && ageOf(withoutStray ?? newest) > 2 * maxDelay;
   const delay = ageOf((restsOnStray && withoutStray) || newest);
   // The age of a personal date would give the date away.
-  const personal = measurement.columns.some(({ name, pii }) => pii && foldName(name) === foldName(column));
+  const personal = measured.some(({ pii }) => pii);
   const figures = { ...(!personal && { observed: rounded(delay / HOUR) }), lower: 0, upper: maxDelay / HOUR };
   const howOld = personal
     ? `${delay > maxDelay ? "over" : "at most"} ${formatDuration(maxDelay)}`

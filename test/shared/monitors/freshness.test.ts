@@ -26,6 +26,7 @@ test.each([
   ["old data with a slip of the pen", [...old, "2027-01-12"], STALE],
   ["old data with a few future dates", [...old, ...days("2030-01-01", 5)], STALE],
   ["only placeholders", ["9999-12-31"], { state: "error", message: "x has only dates far in the future" }],
+  ["dates as bare digits", [20270104], { state: "error", message: expect.stringContaining("date_format") }],
   ["old data with one row of today", [...days("2020-01-01", 200), "2027-01-05"], { severity: "MEDIUM" }],
   ["fresh data with a placeholder", ["2027-01-04", "9999-12-31"], FRESH],
   ["a history that ends today", days("2026-01-06", 365), FRESH],
