@@ -2,6 +2,7 @@
 import { Unevaluable } from "../checks/types.ts";
 import { columnNames } from "../formats/names.ts";
 import { withNullValues } from "../formats/sql.ts";
+import { countWhere, toCount } from "./engine.ts";
 import { declaredFields } from "./fields.ts";
 import { storedItemColumns, textItemColumns } from "./item-columns.ts";
 import { anyName, type Finder, finder, isInside, namesakes } from "./names.ts";
@@ -54,7 +55,10 @@ async function surveyItems(list: SurveyedField, around: Surroundings): Promise<S
   }));
   const { rowCount, fields: own } = await survey(declared, { ...around, table: kept });
 
-  const fields = [...around.fields.filter((field) => field !== list), ...own];
+  const fields = [
+    ...around.fields.filter((field) => field !== list && !(list.shape && field.shape && isInside(field.name, name))),
+    ...own,
+  ];
   const outer = around.items?.rows ?? ((from) => from);
   const items: Items = { name, fields: own, rows: (from) => withItems(outer(from)) };
   const table = withItems(around.table);
@@ -64,16 +68,26 @@ async function surveyItems(list: SurveyedField, around: Surroundings): Promise<S
 
 const surveys = new WeakMap<SurveyedField, Promise<Surroundings>>();
 
+/** Where some records hold an array and others an object, the fewer are the misshapen ones. */
+async function isMostlyArrays({ sql, shape }: SurveyedField, { engine, table }: Surroundings): Promise<boolean> {
+  if (!shape || !engine.keep) return false;
+  // PHP writes an empty object as `[]`, so that speaks for neither.
+  const [arrays, objects] = [countWhere(`len(${sql}) > 0`), countWhere(`${shape} = 'struct'`)];
+  const [row] = await engine.query(`select ${arrays} as arrays, ${objects} as objects from ${table}`);
+  return toCount(row?.objects) > 0 && toCount(row?.arrays) > toCount(row?.objects);
+}
+
 /** The list whose items must be read to find this name, if any. */
-function listHolding(name: string, around: Surroundings): SurveyedField | undefined {
-  const found = withStructs(around).one(name);
-  if (found && !(found.type === "list" && name.endsWith(".*"))) return undefined;
-  return around.fields.find((field) => field.type === "list" && isInside(name, pathOf(field)));
+async function listHolding(name: string, around: Surroundings): Promise<SurveyedField | undefined> {
+  const list = around.fields.find((field) => field.type === "list" && isInside(name, pathOf(field)));
+  const found = list && withStructs(around).one(name);
+  if (!found || (found.type === "list" && name.endsWith(".*"))) return list;
+  return found !== list && (await isMostlyArrays(list, around)) ? list : undefined;
 }
 
 /** The file's rows, or the items of the innermost list that these names reach into. Throws `Unevaluable`. */
 export async function reachItems(names: string[], around: Surroundings): Promise<Surroundings> {
-  const list = names.map((name) => listHolding(name, around)).find(Boolean);
+  const list = (await Promise.all(names.map((name) => listHolding(name, around)))).find(Boolean);
   if (!list) return around;
   if (around.items && !around.items.fields.includes(list)) {
     throw new Unevaluable(`it names the items of two lists, ${around.items.name} and ${list.name}`);

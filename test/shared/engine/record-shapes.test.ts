@@ -26,6 +26,27 @@ test.each([
   expect(await states(lines(...records), { columns: { [name]: { min: 0 } } })).toEqual([state]);
 });
 
+test.each([
+  [
+    [[{ qty: 1 }], [{ qty: 2 }, { qty: 3 }], { qty: -1 }],
+    [1, 4],
+  ],
+  [
+    [[{ qty: 1 }], [{ qty: -2 }], { qty: 1 }],
+    [2, 3],
+  ],
+  [
+    [{ qty: 1 }, { qty: 2 }, [{ qty: 3 }], [], []],
+    [1, 3],
+  ],
+  [[[{ qty: 1 }], "oops"], "error"],
+])("among %j, the rarer shape fails", async (values, expected) => {
+  const { results } = await measure(lines(...values.map((items) => ({ items }))), {
+    columns: { "items.qty": { min: 0 } },
+  });
+  expect(results.map(counts)).toEqual([expected]);
+});
+
 test("an object in a column's place is there, and is of its own type", async () => {
   const { results } = await measure(lines({ x: "a" }, { x: { y: 1 } }, { x: ["b"] }, { x: null }), [
     rule("a", "is_not_null", "x"),
