@@ -1,6 +1,6 @@
 /** Comparisons with a rule's values. The value decides how the column is read, so every format gives one answer. */
 import { quoteText } from "../engine/sql.ts";
-import { asBoolean, asDecimal, asNumber, asText, asTime } from "./read.ts";
+import { asBoolean, asDecimal, asNumber, asStrictNumber, asText, asTime, isUntyped } from "./read.ts";
 import {
   fits,
   ISO_DATE,
@@ -17,6 +17,8 @@ import type { Context, Field, Literal } from "./types.ts";
 type Sides = [column: string, value: string];
 
 const { strict, loose } = numberSpellings(PLAIN_NUMBERS);
+
+export const isStrictNumber = (text: string): boolean => fits(text, strict.number);
 
 export const isNumberText = (text: string): boolean => fits(text, loose.number) && Number.isFinite(Number(text));
 
@@ -69,6 +71,10 @@ function printedForm({ storedAs, type }: Field, text: string): string {
   return word && storedAs && type === "number" ? `${sign ?? ""}${word.toLowerCase()}` : text;
 }
 
+/** `1.10` is a version or a code, unless the file or the contract says that the column holds numbers. */
+const staysAsWritten = (field: Field, text: string): boolean =>
+  isUntyped(field) && field.holds !== "numbers" && /\.\d*[1-9]0+$/.test(text);
+
 function equalitySides(field: Field, value: Literal, amongBooleans: boolean, context: Context): Sides {
   const text = printedForm(field, String(value));
   // In `[false, N/A]` the word is meant, and not also `no`, `N` and `0`.
@@ -79,7 +85,8 @@ function equalitySides(field: Field, value: Literal, amongBooleans: boolean, con
     return [asBoolean(field, context), text.toLowerCase()];
   }
   const looksNumeric = isNumberText(text) && (fits(text, strict.number) || /^-?[1-9]\d*$/.test(text));
-  if (typeof value === "number" || (isNumeric(field.type) && looksNumeric)) return numberSides(field, text, context);
+  if (typeof value === "number" || (isNumeric(field.type) && looksNumeric && !staysAsWritten(field, text)))
+    return numberSides(field, text, context);
   const instant = isTemporal(field.type) && isoInstant(text);
   return instant ? timeSides(field, text, instant, context) : [asText(field, context), quoteText(text)];
 }
@@ -96,4 +103,24 @@ export function isOneOf(field: Field, values: Literal[], context: Context): stri
   }
   const tests = [...byReading].map(([column, listed]) => `${column} in (${listed.join(", ")})`);
   return tests.length > 1 ? `coalesce(${tests.join(" or ")}, ${tests.join(", ")})` : tests.join();
+}
+
+/** Where a value is one of these texts in another spelling: `0.00` for `0`, or `TRUE` for `true`. Never null. */
+function respellsOneOf(field: Field, texts: string[], context: Context): string[] {
+  const numbers = texts.filter(isStrictNumber).map((text) => `cast(${quoteText(text)} as double)`);
+  const booleans = texts.filter((text) => fits(text, STRICT_BOOLEAN)).map((text) => quoteText(text.toLowerCase()));
+  const isAmong = (value: string, listed: string[]): string[] =>
+    listed.length > 0 ? [`coalesce(${value} in (${listed.join(", ")}), false)`] : [];
+  return [
+    ...isAmong(asStrictNumber(field, context), numbers),
+    ...isAmong(`lower(${asText(field, context)})`, booleans),
+  ];
+}
+
+/** Null as `isOneOf` is. A forbidden value is found in any spelling, whatever the column's other values are. */
+export function isNoneOf(field: Field, values: Literal[], context: Context): string {
+  const listed = isOneOf(field, values, context);
+  if (field.declared === "string") return `not coalesce(${listed}, false)`;
+  const texts = values.filter((value) => typeof value === "string");
+  return `not (${[listed, ...(isUntyped(field) ? respellsOneOf(field, texts, context) : [])].join(" or ")})`;
 }

@@ -73,6 +73,15 @@ export function asNumber(field: Field, context: Context): string {
   return dialect.storedNumber(readSpelled(field, numberSpellings(field.numbers).loose.number, context), "DOUBLE");
 }
 
+/** Its values are text that neither the file nor the contract gives a type, so each is what it looks like. */
+export const isUntyped = ({ storedAs, declared, holds }: Field): boolean =>
+  !storedAs && !declared && holds !== "strings";
+
+/** Null for a code such as `007`, as well as for other text. */
+export function asStrictNumber(field: Field, context: Context): string {
+  return readSpelled(field, numberSpellings(field.numbers).strict.number, context);
+}
+
 /** Exact where a double is not: for sums, and for whole numbers of more than 15 digits. */
 export function asDecimal(field: Field, context: Context, scale: number): string {
   const value = `try_cast(${plainDigits(field, context)} as decimal(38, ${scale}))`;

@@ -65,7 +65,7 @@ export interface NumberStyle {
 }
 
 /** A column, with what is known about its values. */
-export interface Field extends Pick<RelationColumn, "writtenAs" | "shape"> {
+export interface Field extends Pick<RelationColumn, "writtenAs" | "shape" | "holds"> {
   name: string;
   sql: string;
   /** What every value can be read as. */
@@ -135,8 +135,8 @@ export interface ValueCheck<Argument = unknown> extends Entry<Argument> {
   parses?: true;
   /** A condition. Where it is null, the value could not be read, and fails. */
   passes(field: Field, argument: Argument, context: Context): string;
-  /** Ends the sentence "3 of 10 rows have amount …". */
-  fault(argument: Argument): string;
+  /** Ends the sentence "3 of 10 rows have amount …". `mayBeText` says that a column is text with no declared type. */
+  fault(argument: Argument, mayBeText?: boolean): string;
 }
 
 /** No two rows share the columns' values. */

@@ -1,5 +1,5 @@
 import * as is from "./arguments.ts";
-import { compare, isOneOf, timestampSql } from "./compare.ts";
+import { compare, isNoneOf, isOneOf, timestampSql } from "./compare.ts";
 import { asText, asTime, isOfType, readSpelled } from "./read.ts";
 import { isTemporal, patternSpelling } from "./spellings.ts";
 import type { Bounds, ValueCheck } from "./types.ts";
@@ -148,8 +148,11 @@ export const VALUE_CHECKS: Record<string, ValueCheck> = {
     summary: "The value equals none in the list.",
     argument: is.forbiddenList,
     example: { column_name: "city", check_against_value: ["unknown", "test"] },
-    passes: (field, values, context) => `not (${isOneOf(field, values, context)})`,
-    fault: () => "among the forbidden values",
+    passes: isNoneOf,
+    fault: (values, mayBeText) =>
+      mayBeText && values.every((value) => typeof value !== "string")
+        ? "that is not of the forbidden values' type (a column of codes needs type: string), or is among them"
+        : "among the forbidden values",
   }),
   length_equal: valueCheck({
     summary: "The text has exactly this many characters.",

@@ -1,4 +1,5 @@
 /** Gives a rule's own SQL the columns that it names, each read as that place in the expression needs it. */
+import { ISO_DATE, numberSpellings, PLAIN_NUMBERS } from "../checks/spellings.ts";
 import { type Context, Unevaluable } from "../checks/types.ts";
 import { all, any } from "./conditions.ts";
 import { type Reading, readingsOf } from "./readings.ts";
@@ -23,7 +24,17 @@ export interface Binding {
 /** A condition, taken apart at `and` and `or`, since a value that one part cannot read may not matter to the whole. */
 export type Clause =
   | { operator: "and" | "or"; parts: Clause[] }
-  | { sql: string; aliases: string[] /** Conditions that hold where a `try_cast` gave up. */; failedTries: string[] };
+  | {
+      sql: string;
+      aliases: string[];
+      /** Conditions that hold where a `try_cast` gave up, or a call gave text that is not what it is compared as. */
+      failedCalls: string[];
+    };
+
+interface BoundToken extends Token {
+  /** On a function's name: what its result must be readable as. */
+  gives?: "time" | "number";
+}
 
 export interface BoundSql {
   clause: Clause;
@@ -48,7 +59,26 @@ function failedTries(tokens: Token[], aliases: string[], { dialect }: Context): 
   });
 }
 
-function toClause(tokens: Token[], bound: Set<string>, context: Context): Clause {
+const NUMBER = numberSpellings(PLAIN_NUMBERS).loose.number;
+
+/** As text, `unknown` comes after every date and number. */
+function unreadableResults(tokens: BoundToken[], { dialect }: Context): string[] {
+  return tokens.flatMap((token, index) => {
+    if (!token.gives || token.path?.length !== 1) return [];
+    const { inner, rest } = withinBrackets(tokens.slice(index + 1));
+    // A window function is not whole without its `over`.
+    if (inner.length === 0 || /^\s*(over|filter)\b/i.test(joinTokens(rest))) return [];
+    const text = `cast(${dialect.userSql(`${token.text}(${joinTokens(inner)})`)} as varchar)`;
+    const day = `substr(${text}, 1, 10)`;
+    const isReadable =
+      token.gives === "number"
+        ? dialect.matches(text, NUMBER.regex)
+        : all([dialect.matches(day, ISO_DATE.regex), `try_cast(${day} as date) is not null`]);
+    return `coalesce(not ${isReadable} and ${text} is not null, false)`;
+  });
+}
+
+function toClause(tokens: BoundToken[], bound: Set<string>, context: Context): Clause {
   for (const operator of ["or", "and"] as const) {
     const parts = splitAt(tokens, new RegExp(`^${operator}$`, "i"));
     if (parts.length > 1) return { operator, parts: parts.map((part) => toClause(part, bound, context)) };
@@ -57,7 +87,11 @@ function toClause(tokens: Token[], bound: Set<string>, context: Context): Clause
   if (inner.length > 0 && !joinTokens(rest).trim()) return toClause(inner, bound, context);
   const aliases = [...bound].filter((alias) => tokens.some(({ text }) => text === alias));
   const sql = `(${context.dialect.userSql(joinTokens(tokens))})`;
-  return { sql, aliases, failedTries: failedTries(tokens, aliases, context) };
+  return {
+    sql,
+    aliases,
+    failedCalls: [...failedTries(tokens, aliases, context), ...unreadableResults(tokens, context)],
+  };
 }
 
 /** `tree` is the parse of `expression`. `label` keeps a filter's aliases apart from a condition's. */
@@ -72,10 +106,11 @@ export function bindSql(expression: string, tree: SqlTree, label: string, around
 
   const bindings = new Map<string, Binding>();
   let offset = 0;
-  const renamed = tokens.map((token): Token => {
-    const { field, use } = uses.get(offset) ?? {};
+  const renamed = tokens.map((token): BoundToken => {
+    const { field, use } = uses.columns.get(offset) ?? {};
+    const gives = uses.results.get(offset);
     offset += Buffer.byteLength(token.text);
-    if (!field || !use) return token;
+    if (!field || !use) return { ...token, gives };
     const readings = readingsOf(field, use, around);
     const key = JSON.stringify([field.name, readings]);
     const binding = bindings.get(key) ?? { field, readings, alias: quoteName(`${label} ${bindings.size}`) };
@@ -92,7 +127,7 @@ export type Chosen = Map<string, Reading>;
 /** Where some part of the clause meets a value that it cannot read. */
 export function unreadableIn(clause: Clause, chosen: Chosen): string {
   if ("parts" in clause) return any([...new Set(clause.parts.map((part) => unreadableIn(part, chosen)))]);
-  return any([...clause.aliases.flatMap((alias) => chosen.get(alias)?.unreadable?.sql ?? []), ...clause.failedTries]);
+  return any([...clause.aliases.flatMap((alias) => chosen.get(alias)?.unreadable?.sql ?? []), ...clause.failedCalls]);
 }
 
 /** The clause as SQL, in which a part that cannot read its values counts as `assumed`. */

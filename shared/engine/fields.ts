@@ -28,6 +28,7 @@ export function declaredFields(
     const ownPattern = declared.get(column)?.dateFormat;
     const statedPatterns = [checked.get(column), format.date_format].filter((pattern) => pattern !== undefined);
     const privacy = privacyOf(column.name);
+    const holds = column.type === "string" ? "strings" : column.holds;
     return {
       privacy,
       field: {
@@ -41,13 +42,14 @@ export function declaredFields(
         declared: declared.get(column)?.type,
         writtenAs: column.writtenAs,
         shape: column.shape,
+        holds,
         pii: privacy.reason !== undefined,
       },
       clues: {
         ownPattern,
         statedPatterns,
         knownPattern: known.get(column),
-        quoted: column.holds === "strings" || column.type === "string",
+        quoted: holds === "strings",
       },
     };
   });

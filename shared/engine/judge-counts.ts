@@ -37,7 +37,8 @@ function fault(task: Task, counts: Row): string {
       if (isSecret) return `fail ${rule.check} on ${columns}`;
       const mayBeUnreadable =
         check.parses && fields.some(({ type, hasNonFinite }) => type === "string" || hasNonFinite);
-      return `have ${columns} ${check.fault(rule.argument)}${mayBeUnreadable ? ", or unreadable" : ""}`;
+      const mayBeText = fields.some(({ type, declared }) => type === "string" && !declared);
+      return `have ${columns} ${check.fault(rule.argument, mayBeText)}${mayBeUnreadable ? ", or unreadable" : ""}`;
     }
     case "sql":
       return `fail ${quote(rule.argument)}`;

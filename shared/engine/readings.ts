@@ -1,9 +1,11 @@
 /** The SQL that gives a column to a rule's own SQL, as each use of it needs. */
-import { asBoolean, asNumber, asText, asTime, asType } from "../checks/read.ts";
-import { isNumeric, isTemporal } from "../checks/spellings.ts";
+import { isStrictNumber } from "../checks/compare.ts";
+import { asBoolean, asNumber, asStrictNumber, asText, asTime, asType, when } from "../checks/read.ts";
+import { fits, isNumeric, isTemporal, LOOSE_BOOLEAN, STRICT_BOOLEAN, TRUE_WORDS } from "../checks/spellings.ts";
 import type { Context } from "../checks/types.ts";
 import { all, any } from "./conditions.ts";
-import { hasNoValues, likelyType, SORTABLE_FORMS, type Use } from "./sql-uses.ts";
+import { quoteText } from "./sql.ts";
+import { hasNoValues, likelyType, SORTABLE_FORMS, type Use, type ValueType } from "./sql-uses.ts";
 import type { SurveyedField } from "./survey.ts";
 
 export interface Reading {
@@ -35,7 +37,7 @@ function timeReading(field: SurveyedField, context: Context): Reading {
   return parsed(field, isDay ? `cast(${time} as date)` : time, "a date");
 }
 
-function typedReading(field: SurveyedField, type: "number" | "time" | "boolean", context: Context): Reading {
+function typedReading(field: SurveyedField, type: ValueType, context: Context): Reading {
   if (hasNoValues(field)) return { sql: "null" };
   if (type === "time") return timeReading(field, context);
   if (field.type === "boolean") return { sql: typedValue(field, context) };
@@ -54,6 +56,45 @@ function sortedText(field: SurveyedField, peers: SurveyedField[], form: string |
   return { sql, unreadable: { sql: unsortable, expected: "a number or a date" } };
 }
 
+/** The column's text, except that a value which equals one of `literals` is spelled as that one is. */
+function respelled(text: string, value: string, literals: { text: string; value: string }[]): string {
+  if (literals.length === 0) return text;
+  const [texts, values] = [literals.map((one) => quoteText(one.text)), literals.map((one) => one.value)];
+  const cases = values.map((one, index) => `when ${one} then ${texts[index]}`).join(" ");
+  // The first two tests keep a long list from parsing each value once for every literal.
+  return `case when ${text} in (${texts.join(", ")}) then ${text}
+    when ${value} in (${values.join(", ")}) then (case ${value} ${cases} end) else ${text} end`;
+}
+
+/** Each value is matched by itself, so `0.00` equals `'0'` whether or not another row holds a code. */
+function matchedText(field: SurveyedField, texts: string[], context: Context): Reading {
+  const own = asText(field, context);
+  if (likelyType(field) !== "boolean") {
+    const numbers = texts.filter(isStrictNumber).map((text) => ({ text, value: `cast(${quoteText(text)} as double)` }));
+    const number = isNumeric(field.type) ? asNumber(field, context) : asStrictNumber(field, context);
+    return { sql: respelled(own, number, numbers) };
+  }
+  const flags = texts
+    .filter((text) => fits(text, LOOSE_BOOLEAN))
+    .map((text) => ({ text, value: String(TRUE_WORDS.includes(text.toLowerCase())) }));
+  const { sql: flag, unreadable } = typedReading(field, "boolean", context);
+  const asksOnlyFlags = texts.every((text) => fits(text, STRICT_BOOLEAN));
+  return { sql: respelled(own, flag, flags), unreadable: asksOnlyFlags ? unreadable : undefined };
+}
+
+/** One spelling for each value of the type, and any other value as it stands. */
+function mixedText(field: SurveyedField, type: ValueType, context: Context): Reading {
+  const { dialect } = context;
+  const text = asText(field, context);
+  const spell: Record<ValueType, () => string> = {
+    // Adding zero turns -0 into 0.
+    number: () => `cast(${asStrictNumber(field, context)} + 0 as varchar)`,
+    time: () => dialect.toText(`cast(${asTime(field, context)} as timestamp)`, "TIMESTAMP"),
+    boolean: () => when(dialect.matches(text, STRICT_BOOLEAN.regex), `lower(${text})`),
+  };
+  return { sql: `coalesce(${spell[type]()}, ${text})` };
+}
+
 function valueReadings(field: SurveyedField, use: Use, context: Context): Reading[] {
   const text = { sql: asText(field, context) };
   const likely = likelyType(field);
@@ -63,6 +104,8 @@ function valueReadings(field: SurveyedField, use: Use, context: Context): Readin
   if (use.as === "text" || (field.ambiguous && !field.declared)) return [text];
   if (hasNoValues(field)) return [{ sql: "null" }, text];
   if (use.as === "sorted text") return [sortedText(field, use.peers, use.form, context)];
+  if (use.as === "one of") return [matchedText(field, use.texts, context)];
+  if (use.as === "mixed") return [mixedText(field, use.type, context)];
   if (use.as === "own") return [{ sql: field.sql }];
   if (use.as === "float cast" && field.type === "string") {
     const cast = `try_cast(${text.sql} as double)`;

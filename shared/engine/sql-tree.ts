@@ -21,6 +21,8 @@ export interface Call {
   operands: SqlTree[];
   /** The target of a cast. */
   castTo?: string;
+  /** For a function: where its name starts in the expression. */
+  offset?: number;
 }
 
 export type SqlTree = ColumnReference | SqlLiteral | Call;
@@ -73,7 +75,13 @@ export function toSqlTree(node: ParsedNode, start: number, lambdaParameters: str
       : toSqlTree(child, start, lambdaParameters);
   const sortKeys = nodesIn(orders).map((key): Call => ({ kind: "call", name: "order_by", operands: [convert(key)] }));
   const operands = [...nodesIn([given, Object.values(rest)]).map(convert), ...sortKeys];
-  return { kind: "call", name, operands, castTo: node.type_expr?.type_name.toLowerCase() };
+  return {
+    kind: "call",
+    name,
+    operands,
+    castTo: node.type_expr?.type_name.toLowerCase(),
+    offset: node.query_location - start,
+  };
 }
 
 /** The tree and all that is in it. */

@@ -2,17 +2,30 @@
  * Decides what a rule's SQL needs each column to be, at each place where it names one. The need comes from the
  * expression and from what the column is compared with, so a value that does not parse cannot turn it into text.
  */
-import { fits, ISO_MIXED, isNumeric, isTemporal, numberSpellings, PLAIN_NUMBERS } from "../checks/spellings.ts";
-import type { Call, ColumnReference, SqlTree } from "./sql-tree.ts";
+import { isStrictNumber } from "../checks/compare.ts";
+import { isUntyped } from "../checks/read.ts";
+import { fits, ISO_MIXED, isNumeric, isTemporal } from "../checks/spellings.ts";
+import { type Call, type ColumnReference, columnsIn, partsOf, type SqlTree } from "./sql-tree.ts";
 import type { SurveyedField } from "./survey.ts";
 
-type ValueType = "number" | "time" | "boolean";
+export type ValueType = "number" | "time" | "boolean";
 
 export type Use =
   /** `any` takes the column's own type, or text if the SQL cannot use that. `own` takes only the first. */
   | { as: ValueType | "text" | "any" | "own" | "presence" | "float cast" }
   /** Text that is put in order with these columns, or with a literal of this form. */
-  | { as: "sorted text"; peers: SurveyedField[]; form?: string };
+  | { as: "sorted text"; peers: SurveyedField[]; form?: string }
+  /** Text that is tested for equality with these quoted literals. */
+  | { as: "one of"; texts: string[] }
+  /** Text that is tested for equality with other columns, in which some values are of this type. */
+  | { as: "mixed"; type: ValueType };
+
+/** Both are by the offset in the expression. */
+export interface Uses {
+  columns: Map<number, { field: SurveyedField; use: Use }>;
+  /** Calls such as `trim(day)`, whose result is put in order with a quoted date or number and so must be one. */
+  results: Map<number, "time" | "number">;
+}
 
 /** Text with digits that still sorts as its values do: a time of day, and a month. */
 export const SORTABLE_FORMS = ["\\d\\d:\\d\\d(?::\\d\\d(?:\\.\\d+)?)?", "\\d{4}-\\d\\d"];
@@ -24,6 +37,8 @@ interface Operands {
   texts: string[];
   /** Of the other literals, and of what is computed. */
   types: (ValueType | "unknown")[];
+  /** The calls whose type is not known. */
+  calls: Call[];
   isOrdered: boolean;
 }
 
@@ -37,12 +52,12 @@ const SORTING_CHOOSERS = /^(greatest|least|(list_)?(min|max))$/;
 const FLOAT_TYPES = /^(double|float\d?|real)$/;
 /** A double cannot hold a longer id, so DuckDB compares that one by itself. */
 const LONG_INTEGER = /^-?\d{16,}$/;
-const NUMBER = numberSpellings(PLAIN_NUMBERS).strict.number;
 
 const operandsOf = (some: Partial<Operands>): Operands => ({
   columns: [],
   texts: [],
   types: [],
+  calls: [],
   isOrdered: false,
   ...some,
 });
@@ -53,6 +68,7 @@ const merge = (parts: Operands[], isOrdered = false): Operands => ({
   columns: parts.flatMap(({ columns }) => columns),
   texts: parts.flatMap(({ texts }) => texts),
   types: parts.flatMap(({ types }) => types),
+  calls: parts.flatMap(({ calls }) => calls),
   isOrdered: isOrdered || parts.some((part) => part.isOrdered),
 });
 
@@ -94,41 +110,69 @@ function orderedUse(operands: Operands): Use {
   // In `code >= 'A'` the codes are text, even on a day when all of them are digits.
   if (fields.length === 1 && texts.some(isWord) && likely !== "time") return { as: "text" };
   if (likely) return { as: likely };
-  if (texts.some((text) => fits(text, NUMBER))) return { as: "number" };
+  if (texts.some(isStrictNumber)) return { as: "number" };
   if (types.length > 0 || fields.some(({ storedAs }) => storedAs)) return { as: "own" };
   const form = SORTABLE_FORMS.find((regex) => texts.some((text) => fits(text, { regex })));
   const peers = [...new Set(fields)];
   return form || (texts.length === 0 && peers.length > 1) ? { as: "sorted text", peers, form } : { as: "text" };
 }
 
-function equatedUse(operands: Operands): Use {
-  const { texts } = operands;
+/** For values that are tested for equality, or else only passed on together, as by `coalesce`. */
+function equatedUse(operands: Operands, isCompared: boolean): Use {
+  const { texts, types } = operands;
   const fields = fieldsOf(operands);
   if (fields.some(isDeclaredText)) return { as: "text" };
   if (texts.length > 0 && texts.every((text) => fits(text, ISO_MIXED))) return { as: "time" };
-  if (texts.length > 0 || fields.length < 2) return { as: "any" };
+  const likely = likeliestOf(fields);
+  const isOpen = isCompared && types.length === 0 && fields.every((field) => isUntyped(field) && !field.ambiguous);
+  if (isOpen && fields.length === 1 && texts.length > 0 && likely !== "time") return { as: "one of", texts };
+  if (fields.length < 2 || !texts.every(isStrictNumber)) return { as: "any" };
   const typed = fields.filter((field) => certainType(field) && !field.ambiguous);
   const type = likeliestOf(typed);
-  if (!type) return { as: "any" };
+  if (!type) return isOpen && likely && texts.length === 0 ? { as: "mixed", type: likely } : { as: "any" };
   // Whole numbers beside a column that holds no number are codes.
   const areCodes = typed.every((field) => field.type === "integer" && !field.declared) && !fields.every(likelyType);
   return { as: areCodes ? "text" : type };
 }
 
-/** By `ColumnReference.offset`. `fieldOf` gives nothing for a name that is no column, such as `current_date`. */
+/** `fieldOf` gives nothing for a name that is no column, such as `current_date`. */
 export function usesIn(
   condition: SqlTree,
   fieldOf: (name: string, asksPresence: boolean) => SurveyedField | undefined,
-): Map<number, { field: SurveyedField; use: Use }> {
-  const uses = new Map<number, { field: SurveyedField; use: Use }>();
+): Uses {
+  const uses: Uses = { columns: new Map(), results: new Map() };
 
   function assign({ columns }: Operands, use: Use): void {
-    for (const { reference, field } of columns) uses.set(reference.offset, { field, use });
+    for (const { reference, field } of columns) {
+      // In `case x when '1' … when '2'`, one place is compared several times.
+      const earlier = uses.columns.get(reference.offset)?.use;
+      const isRepeat = earlier?.as === "one of" && use.as === "one of";
+      uses.columns.set(reference.offset, {
+        field,
+        use: isRepeat ? { ...use, texts: [...earlier.texts, ...use.texts] } : use,
+      });
+    }
   }
 
-  function settle(operands: Operands): void {
+  function demandResults({ calls, texts }: Operands): void {
+    const isTime = texts.some((text) => fits(text, ISO_MIXED));
+    if (!isTime && !(texts.length > 0 && texts.every(isStrictNumber))) return;
+    for (const call of calls) {
+      const fields = columnsIn(call).flatMap(({ name }) => fieldOf(name, true) ?? []);
+      const mayBeText = fields.some((field) => field.type === "string" && !isDeclaredText(field));
+      const isInLambda = partsOf(call).some((part) => part.kind === "call" && part.name === "parameter");
+      if (mayBeText && !isInLambda && call.offset !== undefined)
+        uses.results.set(call.offset, isTime ? "time" : "number");
+    }
+  }
+
+  function settle(operands: Operands, isCompared: boolean): void {
     const type = strongest(operands.types);
-    assign(operands, type ? { as: type } : (operands.isOrdered ? orderedUse : equatedUse)(operands));
+    assign(
+      operands,
+      type ? { as: type } : operands.isOrdered ? orderedUse(operands) : equatedUse(operands, isCompared),
+    );
+    if (operands.isOrdered) demandResults(operands);
   }
 
   function visitCondition(tree: SqlTree): void {
@@ -145,7 +189,8 @@ export function usesIn(
     return !isTime && isKnown && !term.types.includes("unknown");
   }
 
-  function visitCall({ name, operands, castTo = "" }: Call): Operands {
+  function visitCall(call: Call): Operands {
+    const { name, operands, castTo = "" } = call;
     const [first] = operands;
     if (/^operator_is_(not_)?null$/.test(name) && first?.kind === "column") {
       assign(visit(first, true), { as: "presence" });
@@ -156,7 +201,7 @@ export function usesIn(
       return computed("boolean");
     }
     if (name.startsWith("compare_") || name === "order_by") {
-      settle(merge(visitAll(operands), ORDERING.test(name)));
+      settle(merge(visitAll(operands), ORDERING.test(name)), true);
       return computed("boolean");
     }
     if (name === "+" || name === "-") return computed(operands.map(visitTerm).every(Boolean) ? "number" : undefined);
@@ -175,9 +220,12 @@ export function usesIn(
       return computed("number");
     }
     const chosen = CHOOSERS.find(([names]) => names.test(name))?.[1] ?? 0;
-    visitAll(operands.slice(chosen)).forEach(settle);
-    if (chosen === 0) return computed(valueType(castTo));
-    return merge(visitAll(operands.slice(0, chosen)), SORTING_CHOOSERS.test(name));
+    for (const argument of visitAll(operands.slice(chosen))) settle(argument, false);
+    const type = valueType(castTo);
+    if (chosen === 0) return { ...computed(type), calls: type ? [] : [call] };
+    const choices = merge(visitAll(operands.slice(0, chosen)), SORTING_CHOOSERS.test(name));
+    // What `nullif(trim(day), '')` turns into null is not compared.
+    return name === "nullif" && choices.calls.length > 0 ? { ...choices, calls: [call] } : choices;
   }
 
   const visitAll = (trees: SqlTree[]): Operands[] => trees.map((tree) => visit(tree));

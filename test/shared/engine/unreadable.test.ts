@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { CHECKS } from "../../../shared/checks/catalog.ts";
 import { measure, rule, tableFile, textFile } from "./inspecting.ts";
 
@@ -25,6 +25,13 @@ const CONDITIONS = [
   ...["gross >= net", "gross <> 0", "gross + net > 20", "gross between 0 and net", "gross not in (0, 9)"],
   ...["greatest(gross, net) = gross", "coalesce(gross, 0) >= 0", "try_cast(gross as double) > 0", "abs(net) < 10"],
   ...["gross > 9 or net > 9", "gross is null or gross > 9", "due >= day", "due <> day", "day > '2027-01-02'"],
+  ...[
+    "gross = 9",
+    "gross in (9, 10)",
+    "gross = '9'",
+    "gross in ('9', '10')",
+    "trim(cast(day as varchar)) > '2027-01-02'",
+  ],
 ];
 
 /** Any text is readable to a check of text, so those are on `code`, which is spoiled only by its shape. */
@@ -130,3 +137,52 @@ test.each(["csv", "jsonl", "parquet"])(
   },
   120_000,
 );
+
+describe("equality", () => {
+  const columns = { a: "VARCHAR", b: "VARCHAR", paid: "VARCHAR", note: "VARCHAR" };
+  const number = fc.constantFrom("0", "0.00", "5", "10", "10.0");
+  const flag = fc.constantFrom("true", "TRUE", "false", "False");
+  const rows = fc.array(fc.tuple(number, number, flag, fc.constantFrom("x", null)), { minLength: 2, maxLength: 4 });
+  const conditions = [
+    ...["a = '0'", "a != '0'", "a in ('0', '10')", "a not in ('0', 'N/A')", "a = b", "a <> b", "a not in (b, 5)"],
+    ...["paid", "paid = true", "paid = 'true'", "paid <> 'false'", "paid in ('true', 'unknown')"],
+  ];
+  const rules = [
+    ...conditions.flatMap((sql) => [
+      rule(sql, "custom_sql", null, sql),
+      rule(`where ${sql}`, "is_not_null", "note", null, { filter_condition: sql }),
+    ]),
+    rule("forbidden", "not_in_list", "a", ["0", "10"]),
+    rule("forbidden flag", "not_in_list", "paid", ["true"]),
+  ];
+
+  async function expectNoneExcused(contract, before, after) {
+    const failing = async (table) => {
+      const { results } = await measure(await tableFile("csv", columns, table), contract);
+      expect(results.filter(({ state }) => state === "error")).toEqual([]);
+      return results.filter(({ state }) => state === "breaking").map(({ id }) => id);
+    };
+    expect(await failing(after)).toEqual(expect.arrayContaining(await failing(before)));
+  }
+  const holds = (property) =>
+    fc.assert(property, { seed: 2027, numRuns: Number(process.env.RUNS ?? 8), endOnFailure: true });
+
+  test("in one row does not depend on whether another row can be read", async () => {
+    const stray = fc.constantFrom(["oops", "5", "true", "x"], ["N/A", "TBD", "maybe", "x"], ["5", "?", "", "x"]);
+    await holds(
+      fc.asyncProperty(rows, stray, (table, added) => expectNoneExcused({ rules }, table, [...table, added])),
+    );
+  }, 120_000);
+
+  // Only a declaration tells a value that is unreadable from a code that differs from the literal.
+  test("with a value of a declared type still fails once that value is unreadable", async () => {
+    // A rule that lists a word expects words, and reads its column as text.
+    const typed = rules.filter(({ rule_id }) => !/N\/A|unknown|forbidden/.test(rule_id));
+    const contract = { columns: { a: "number", b: "number", paid: "boolean" }, rules: typed };
+    await holds(
+      fc.asyncProperty(rows, fc.nat(2), ([first, ...others], at) =>
+        expectNoneExcused(contract, [first, ...others], [first.with(at, "oops"), ...others]),
+      ),
+    );
+  }, 120_000);
+});
