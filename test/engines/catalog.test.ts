@@ -144,6 +144,10 @@ test("a rule's own SQL keeps DuckDB's meaning", async () => {
     "regexp_matches(code, '^\\d+$')",
     "upper(status) || 'x' like 'P%' and round(amount, 1) >= 20",
     "case when paid then coalesce(amount, 0) > 0 else year(day) = 2027 end",
+    "amount != '0'",
+    "paid = 'true'",
+    "code <> status",
+    "trim(status) >= '2027-01-01'",
   ];
   await expectSameOnBoth(await tableFile("csv", COLUMNS, ROWS), numbered("custom_sql", null, conditions));
 });

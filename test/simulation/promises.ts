@@ -70,7 +70,7 @@ function nothingUntold({ notices }, runs, alerts) {
   const messages = notices.filter(({ format }) => format === "json").map(({ body }) => JSON.parse(body));
   for (const run of runs.filter(({ action }) => action === "BLOCK")) {
     assert(
-      messages.some(({ run_id }) => run_id === run.run_id),
+      messages.some(({ type, run_id }) => type === "run" && run_id === run.run_id),
       `run ${run.run_id} was never announced`,
     );
     const alert = alerts.find(({ alert_id }) => alert_id === run.alert_id);

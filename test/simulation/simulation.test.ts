@@ -98,7 +98,9 @@ const WITHOUT = {
   },
   "a retry of failed alerts": (gate) => {
     const { notify } = gate;
-    gate.notify = (notice) => notify(notice).catch(() => {});
+    // The schedule's own failures seldom hit an alert that nothing repeats, so each worker also loses its first.
+    let sent = 0;
+    gate.notify = async (notice) => sent++ > 0 && notify(notice).catch(() => {});
   },
   "the sweep for lost events": (gate) => {
     const { versions } = gate.landing;
