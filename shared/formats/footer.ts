@@ -22,6 +22,7 @@ export function isFooterRow(row: Row, { columns, fields }: Header): boolean {
   if (TOTALS.test(label)) return !isCategory && columns.some(({ kind }) => kind);
   const isOutOfPlace = column?.kind !== undefined && isPresent(label);
   if (row.cells.length !== fields) return isOutOfPlace || filled.length === 1 || NOTE.test(label);
+  if (fields === 1) return isOutOfPlace && NOTE.test(label);
   const usual = columns.filter(({ isUsuallyFilled }) => isUsuallyFilled).length;
   if (filled.length < Math.min(3, usual)) return isOutOfPlace || NOTE.test(label);
   // `Exported by,Ann` is as wide as a table of two columns.

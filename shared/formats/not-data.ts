@@ -33,7 +33,8 @@ function isBase64(lines: string[]): boolean {
 function isMessage([first = "", ...rest]: string[]): boolean {
   const words = first.split(/\s+/);
   if (rest.length >= MAX_MESSAGE_LINES || (words.length <= 2 && isCommonName(words.at(-1)))) return false;
-  if (rest.length > 0) return FAILURE.test(first) && (words.length > 1 || rest.some(isSentence));
+  if (rest.length > 0)
+    return [first, ...rest].every(isSentence) || (FAILURE.test(first) && (words.length > 1 || rest.some(isSentence)));
   return FAILURE.test(first) || NOTHING.test(first) || isSentence(first);
 }
 

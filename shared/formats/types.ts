@@ -79,8 +79,11 @@ export interface Layout {
   endsInLineBreak?: boolean;
   /** How the parts are spelled differently, in words. */
   partsDiffer?: string;
-  /** `missing`: the first row was plainly data. `assumed`: nothing showed whether it was names or data. */
-  headerDoubt?: "missing" | "assumed";
+  /**
+   * `missing`: the first row was plainly data. `assumed`: nothing showed whether it was names or data.
+   * `unlikely`: it has no rows below it, and does not look like names.
+   */
+  headerDoubt?: "missing" | "assumed" | "unlikely";
 }
 
 export interface Relation {

@@ -30,6 +30,12 @@ export function judgeHeader({ measurement, contract, past, rowCount }: Context):
   if (rowCount === 0 && known.length > 0 && !isConfirmed) {
     return [fileFailure("header", `The file has no rows and none of the expected columns: ${expected}`)];
   }
+  if (rowCount === 0 && layout.headerDoubt === "unlikely" && !isConfirmed) {
+    const message =
+      "The file has no rows, and the line in place of its header does not look like column names; " +
+      "set format.header to true if it holds them";
+    return [fileFailure("header", message)];
+  }
   if (layout.headerDoubt === "assumed" && !isConfirmed) {
     const message =
       "The first row was taken for the header, but in a table of text it could be data; " +

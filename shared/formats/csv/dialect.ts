@@ -6,7 +6,7 @@ import { refuseMessage } from "../not-data.ts";
 import { commonest, isComment, lineAfter, type Row } from "../rows.ts";
 import { checkEncoding, decodeHead } from "../text.ts";
 import { type FormatOptions, UnreadableFile } from "../types.ts";
-import { type Syntax, splitRecords } from "./records.ts";
+import { DELIMITERS, type Syntax, splitRecords, withoutEndMark } from "./records.ts";
 
 export interface Dialect extends Syntax {
   header: Header;
@@ -16,7 +16,6 @@ export interface Dialect extends Syntax {
   trustsQuotes: boolean;
 }
 
-const DELIMITERS = [",", ";", "\t", "|", "\x01"];
 /** Enough to see past a title. */
 const FEWEST_ROWS = 25;
 const AMPLE_BYTES = 1024 * 1024;
@@ -26,7 +25,7 @@ const AMPLE_BYTES = 1024 * 1024;
  * Undefined where they hold too few rows to tell: for a whole file, that means it is blank.
  */
 export function detectDialect(head: Buffer, whole: boolean, options: FormatOptions): Dialect | undefined {
-  const text = decodeHead(head, options.encoding);
+  const text = withoutEndMark(decodeHead(head, options.encoding));
   const [, announced] = /^"?sep=(.)"?(?=[\r\n])/i.exec(text) ?? [];
   const skipped = options.skip_rows ?? (announced ? 1 : 0);
   const sample = (syntax: Syntax): Row[] => splitRecords({ text, line: 1 }, syntax, whole, SAMPLE_ROWS).rows;
@@ -63,14 +62,28 @@ export function detectDialect(head: Buffer, whole: boolean, options: FormatOptio
     refuseMessage(text, "set format.header if it is data");
   const multiline = rows.some((row) => row.text.includes("\n"));
   const dialect = { ...syntax, header, multiline, trustsQuotes: options.quote !== undefined };
-  if (header.fields > 1) return dialect;
+  if (header.fields > 1) return given ? dialect : withFindings(dialect, doubtDoubled(header, body, syntax));
 
   if (options.delimiter) refuseOtherDelimiter(rows, options.delimiter);
   else if (header.rows[0] && options.skip_rows === undefined) refuseUnclearTitle(header.rows[0], rows);
   if (given) return dialect;
   // In a file of one column, a bar or a semicolon is part of a value.
   if (syntax.delimiter !== ",") return detectDialect(head, whole, { ...options, delimiter: "," });
-  return { ...dialect, header: { ...header, findings: [...header.findings, ...doubtOneColumn(rows)] } };
+  return withFindings(dialect, doubtOneColumn(rows));
+}
+
+function withFindings({ header, ...dialect }: Dialect, findings: Result[]): Dialect {
+  return { ...dialect, header: { ...header, findings: [...header.findings, ...findings] } };
+}
+
+/** A separator such as `||`, read as `|`, leaves every second column with no name and no value. */
+function doubtDoubled(header: Header, body: Row[], { delimiter }: Syntax): Result[] {
+  const isDoubled = ({ cells }: Row): boolean =>
+    cells.length > 2 && cells.every((cell, at) => at % 2 === 0 || cell === null);
+  if (header.names.length < 3 || ![...header.rows, ...body].every(isDoubled)) return [];
+  const [double, single] = [JSON.stringify(delimiter.repeat(2)), JSON.stringify(delimiter)];
+  const advice = `set format.delimiter to ${double} if that separates fields, or to ${single} if not`;
+  return [doubt("delimiter", `Every second column is empty; ${advice}`)];
 }
 
 /** A sentence has commas too, but with a space after each, and no rows below it that agree. */

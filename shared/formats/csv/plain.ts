@@ -9,7 +9,7 @@ import { isUtf8, NUL_RUN } from "../text.ts";
 import type { FormatOptions } from "../types.ts";
 import type { Dialect } from "./dialect.ts";
 import { foldsRows } from "./folded.ts";
-import { splitRecords } from "./records.ts";
+import { END_MARK, splitRecords } from "./records.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
 const [LF, CR, QUOTE] = [10, 13, 34];
@@ -90,7 +90,7 @@ async function countPlainLines({ path, size }: Source, dialect: Dialect): Promis
       if (lastStart >= 0) lastRow = parseLine(chunk, lastStart, start, dialect);
       position += start;
     }
-    return lastRow && isFooterRow(lastRow, dialect.header) ? undefined : counts;
+    return lastRow && (lastRow.text.endsWith(END_MARK) || isFooterRow(lastRow, dialect.header)) ? undefined : counts;
   } finally {
     await file.close();
   }

@@ -9,7 +9,7 @@ import { type FormatOptions, type Relation, UnreadableFile } from "../types.ts";
 import { type Dialect, detectDialect } from "./dialect.ts";
 import { unfold } from "./folded.ts";
 import { plainScan } from "./plain.ts";
-import { splitRecords } from "./records.ts";
+import { splitRecords, withoutEndMark } from "./records.ts";
 
 /** Room for a header and a row, both as long as a line may be, in UTF-16. */
 const MAX_HEAD_BYTES = 4 * LIMITS.lineBytes;
@@ -58,8 +58,9 @@ async function appendParsed(grid: Grid, { path, part }: Source, dialect: Dialect
     let rest = { text: "", line: 1 };
     let unfinished = 0;
     for await (const { text, last } of textChunks(path, grid.options.encoding)) {
-      if (text) endsInLineBreak = text.endsWith("\n") || text.endsWith("\r");
-      rest.text += text;
+      const lastCharacter = withoutEndMark(text).at(-1);
+      if (lastCharacter) endsInLineBreak = lastCharacter === "\n" || lastCharacter === "\r";
+      rest.text = last ? withoutEndMark(rest.text + text) : rest.text + text;
       // A long record is tried again only when the text has doubled, which keeps the work linear.
       if (!last && rest.text.length < 2 * unfinished) continue;
       const split = splitRecords(rest, dialect, last);

@@ -1,6 +1,14 @@
 import { isPastLineLimit, LIMITS, pastLimit } from "../limits.ts";
 import { type Cells, isBlank, type Row } from "../rows.ts";
 
+/** The separators that are detected. */
+export const DELIMITERS = [",", ";", "\t", "|", "\x01"];
+
+/** DOS programs end a file with Ctrl-Z. */
+export const END_MARK = "\x1a";
+
+export const withoutEndMark = (text: string): string => (text.endsWith(END_MARK) ? text.slice(0, -1) : text);
+
 export interface Syntax {
   delimiter: string;
   /** Empty where fields are never quoted. */

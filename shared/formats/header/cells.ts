@@ -35,6 +35,12 @@ export function isPresent(cell: Cell | undefined, nullValues: string[] = []): ce
   return isFilled(cell) && !PLACEHOLDER.test(cell.trim()) && !nullValues.includes(cell);
 }
 
+const NO_VALUE =
+  /^(?:unknown|pending|missing|suppressed|withheld|redacted|undefined|tb[acd]|no data|not \w+|n\/?d|#\w+[!?])$/i;
+
+/** Whether a cell is a mark or a word that is written where a number is not known. */
+export const isStandIn = (cell: Cell): boolean => !isPresent(cell) || NO_VALUE.test(cell.trim());
+
 const COMMON_NAMES = new Set(
   `id key code name label title description type kind category class group status state value amount price cost total
   balance quantity qty count number date time timestamp day month year country region city address street zip postcode

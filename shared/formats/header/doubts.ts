@@ -39,7 +39,12 @@ export function doubtRowsBelow(header: Row, below: Row[], options: FormatOptions
   ];
 }
 
+/** The line that SQL shells and Markdown draw under the names. */
+const isRule = (row: Row): boolean =>
+  /--|==/.test(row.text) && filledCells(row).every((cell) => /^[-=+:| ]+$/.test(cell));
+
 function continuesHeader(row: Row, header: Row, below: Row[], nullValues?: string[]): boolean {
+  if (isRule(row)) return true;
   const words = row.cells.flatMap((cell, at) => (isPresent(cell, nullValues) ? [at] : []));
   if (below.length === 0 || row.cells.length > header.cells.length) return false;
   if (isCopyOf(header, row)) return false;

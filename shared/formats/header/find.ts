@@ -3,9 +3,11 @@ import { LIMITS, pastLimit } from "../limits.ts";
 import { columnNames } from "../names.ts";
 import { type Cells, filledCells, isBlank, isFilled, lineAfter, type Row, usualFields } from "../rows.ts";
 import { type FormatOptions, type Layout, UnreadableFile } from "../types.ts";
-import { isValue } from "./cells.ts";
+import { isCommonName, isStandIn, isValue, looseName } from "./cells.ts";
 import { doubt, doubtRowsBelow } from "./doubts.ts";
+import { looksLikeNames } from "./names-alone.ts";
 import { countPreamble, MAX_PREAMBLE_ROWS } from "./preamble.ts";
+import { checkLinesAbove } from "./table-above.ts";
 import { type ColumnSample, countVotes, isData, isNames, sampleColumns, type Votes } from "./votes.ts";
 
 export interface Header {
@@ -32,20 +34,28 @@ export const SAMPLE_ROWS = MAX_PREAMBLE_ROWS + 20;
  * Finds the column names in the first rows of a CSV file or a sheet. Undefined if those hold nothing.
  *
  * 1. Leave out what the contract says is not the table. If it also gives the names, or says there are none, stop.
- * 2. Pass over a preamble: lines that can be neither rows of the table nor its header.
+ * 2. Pass over a preamble: lines that can be neither rows of the table nor its header. Records among them are a finding.
  * 3. Let the columns vote on the next row. If it is plainly data, the file has no header.
  * 4. Otherwise it is the header. Fit it to the rows below, and report what could be read another way.
  */
 export function findHeader(firstRows: Row[], options: FormatOptions): Header | undefined {
-  const { header: stated, skip_rows, header_rows = 1, null_values } = options;
+  const { header: stated, skip_rows, null_values } = options;
   const rows = withoutDeclared(firstRows, options);
   const dataLine = (skip_rows ?? 0) + 1;
   if (Array.isArray(stated)) return withoutHeader(stated, rows, dataLine, options);
   if (stated === false) return rows[0] && withoutHeader(unnamed(rows), rows, dataLine, options);
 
-  const table = rows.slice(skip_rows === undefined ? countPreamble(rows, null_values) : 0);
+  const above = rows.slice(0, skip_rows === undefined ? countPreamble(rows, null_values) : 0);
+  const table = rows.slice(above.length);
   const [top] = table;
   if (!top) return undefined;
+  const header = readTop(top, table, options);
+  return { ...header, findings: [...checkLinesAbove(above, top, header.columns), ...header.findings] };
+}
+
+/** Takes `top`, the first row of `table`, for names or for data. */
+function readTop(top: Row, table: Row[], options: FormatOptions): Header {
+  const { header: stated, header_rows = 1, null_values } = options;
   if (top.problem) throw new UnreadableFile(`The header on line ${top.line} ${top.problem}`);
 
   const below = table.slice(header_rows);
@@ -61,7 +71,11 @@ export function findHeader(firstRows: Row[], options: FormatOptions): Header | u
   const written = joinNames(headerRows);
   const named = hasRowNames(top, below) ? [null, ...written] : written;
   const header = withHeader(named, headerRows, below, options);
-  const findings = [...doubtVotes(top, votes), ...doubtRowsBelow(headerRows.at(-1) ?? top, below, options)];
+  const findings = [
+    ...doubtVotes(top, header.columns, votes),
+    ...doubtRowsBelow(headerRows.at(-1) ?? top, below, options),
+  ];
+  if (votes && below.length === 0 && !looksLikeNames(top)) return { ...header, findings, doubt: "unlikely" };
   return { ...header, findings, doubt: votes && isAssumed(top, votes, header.columns) ? "assumed" : undefined };
 }
 
@@ -130,8 +144,17 @@ function hasRowNames(header: Row, below: Row[]): boolean {
   return header.text.startsWith('"') && below.length > 1 && below.every(isNumbered) && below.some(hasBareNumber);
 }
 
-function doubtVotes(top: Row, votes?: Votes): Result[] {
-  if (!votes?.values || !top.cells.some(isValue) || (isNames(votes) && !isValue(top.cells[0]))) return [];
+/** Whether all that a row has over typed columns is stand-ins for values, or one word again and again. */
+function hasOnlyStandIns(top: Row, columns: ColumnSample[]): boolean {
+  const words = top.cells.filter((cell, at) => columns[at]?.kind && isFilled(cell));
+  const isOneWord = words.length > 1 && new Set(words.map(looseName)).size === 1;
+  return words.length > 0 && !top.cells.some(isCommonName) && (isOneWord || words.every(isStandIn));
+}
+
+function doubtVotes(top: Row, columns: ColumnSample[], votes?: Votes): Result[] {
+  if (!votes) return [];
+  const hasValues = votes.values > 0 && top.cells.some(isValue) && (!isNames(votes) || isValue(top.cells[0]));
+  if (!hasValues && !hasOnlyStandIns(top, columns)) return [];
   return [doubt("header_or_data", `Line ${top.line} was taken for the header, but is partly like data; ${SETTLE}`)];
 }
 

@@ -56,7 +56,7 @@ const isSetApart = ({ row, above }: Candidate): boolean => above.slice(-1).some(
 const isOneCell = (row: Row): boolean => filledCells(row).length <= 1;
 
 /** As in `Exported by:,billing`. */
-const isLabelled = (row: Row): boolean => filledCells(row)[0]?.trim().endsWith(":") ?? false;
+export const isLabelled = (row: Row): boolean => filledCells(row)[0]?.trim().endsWith(":") ?? false;
 
 /** Comments, or a title with an empty line under it, over a table that has no header. */
 function opensBareTable(candidate: Candidate): boolean {

@@ -49,6 +49,8 @@ test.each([
   ['id,address,amount⏎1,"12 Main St, Apt 4⏎Springfield, IL",5⏎', "id,address,amount", 1, 0],
   ["age,0-4,5-9,10-14⏎x,1,2,3⏎y,4,5,6⏎", "age,0-4,5-9,10-14", 2, 0],
   ["Invalid Logins⏎5⏎6⏎", "Invalid Logins", 2, 0],
+  [`Account,1234⏎Opening,5.00⏎Closing,16.00⏎Fees,0.00⏎⏎${STATEMENT}`, "Date,Payee,Amount", 2, 5],
+  ["Region,0-4,5-9,10-14⏎Ohio,100,153,135⏎Utah,153,135,117⏎", "Region,0-4,5-9,10-14", 2, 0],
   ["id", "id", 0, 0],
   ["Error Code⏎", "Error Code", 0, 0],
   ["id,error⏎", "id,error", 0, 0],
@@ -122,12 +124,70 @@ describe("the key that a finding names settles it", () => {
     [folded, "quote", { quote: '"' }, "id,name,city", 2],
     ["x y⏎1 a⏎2 b⏎", "delimiter", { delimiter: " " }, "x,y", 2],
     ["x y⏎1 a⏎2 b⏎", "delimiter", { delimiter: "," }, "x y", 2],
+    ["Guam,unknown,pending⏎Ohio,1.5,7⏎Utah,2.5,9⏎", "header", { header: false }, "column1,column2,column3", 3],
+    ["Guam,geheim,geheim⏎Ohio,1.5,7⏎Utah,2.5,9⏎", "header", { header: false }, "column1,column2,column3", 3],
+    ["NA,NA⏎1.5,7⏎2.5,9⏎", "header", { header: false }, "column1,column2", 3],
+    ["id,name⏎--,----⏎1,Ann⏎2,Bo⏎", "header_rows to 2", { header_rows: 2 }, "id,name", 2],
+    ["| id | name |⏎|---|:--|⏎| 1 | Ann |⏎| 2 | Bo |⏎", "header_rows to 2", { header_rows: 2 }, "column1,id,name", 2],
+    ["id⏎1⏎2⏎ERROR 2013 (HY000): Lost connection⏎", "skip_footer to 1", { skip_footer: 1 }, "id", 2],
+    ["id||name⏎1||Ann⏎2||Bo⏎", 'delimiter to "||"', { delimiter: "||" }, "id,name", 2],
     ["Region,5,10⏎North,3,8⏎South,9,2⏎", "header", { header: true }, "Region,5,10", 2],
   ])("%j: %s", async (text, key, options, columns, count) => {
     expect((await reading(text)).said).toContain(`format.${key}`);
     expect(await reading(text, options)).toMatchObject({ columns, count, findings: [] });
   });
 });
+
+test.each([
+  "2027-01-03;Cy;4⏎",
+  "Day;Sum⏎2027-01-02;3,5⏎2027-01-03;4,5⏎",
+  "Account,Balance⏎Checking,100.00⏎Savings,250.00⏎⏎",
+  "Konto,Saldo⏎Giro,100.00⏎Depot,250.00⏎Karte,-20.00⏎⏎",
+  `${"Ann,Oslo⏎".repeat(12)}⏎`,
+])("the records %j above a table hold the file until skip_rows leaves them out", async (above) => {
+  const text = above + STATEMENT + "2027-01-06,Di,7⏎".repeat(20);
+  const skip_rows = above.split("⏎").length - 1;
+  expect((await reading(text)).relation.findings).toMatchObject([
+    { id: "table_above", severity: "CRITICAL", message: expect.stringContaining(`format.skip_rows to ${skip_rows} `) },
+  ]);
+  expect(await reading(text, { skip_rows })).toMatchObject({ count: 22, findings: [] });
+});
+
+test.each([
+  "curl: (6) Could not resolve host: x",
+  "no healthy upstream",
+  "Zugriff verweigert",
+  "Lo sentimos, vuelva pronto",
+  "<Response [200]>",
+  "[object Object],[object Object]",
+  "/data/exports/orders.csv",
+  "id,amount\\n1,5\\n",
+])("%j alone is an unlikely header, unless the contract says it is one", async (text) => {
+  expect((await reading(text)).relation.layout.headerDoubt).toBe("unlikely");
+  expect((await reading(text, { header: true })).relation.layout.headerDoubt).toBeUndefined();
+});
+
+test.each([
+  "id",
+  "Order ID",
+  "kunden_nr",
+  "id,amount",
+  "id, amount",
+  "Order ID;Betrag",
+  "Temp [C],Price (EUR)",
+  "名前,金額",
+])("%j alone is a header", async (text) => expect((await reading(text)).relation.layout.headerDoubt).toBeUndefined());
+
+test.each([STATEMENT, STATEMENT.slice(0, -1), "id⏎1⏎2⏎", "id,amount⏎"])(
+  "a Ctrl-Z after %j is not read",
+  async (text) => {
+    const [{ relation, ...marked }, { relation: clean, ...plain }] = [
+      await reading(`${text}\x1a`),
+      await reading(text),
+    ];
+    expect([marked, relation.layout]).toEqual([plain, clean.layout]);
+  },
+);
 
 test("a file that lacks its footer does not lose rows in its place", async () => {
   expect((await reading(STATEMENT, { skip_footer: 1 })).findings).toEqual(["footer"]);
@@ -167,6 +227,7 @@ test.each([
   ["Sorry, something went wrong", "an error message"],
   ["ERROR: permission denied for table orders⏎DETAIL: ask the owner⏎", "an error message"],
   ["Die Seite ist gerade nicht erreichbar.", "an error message"],
+  ["We will be back soon.⏎Thanks for your patience.⏎", "an error message"],
   ["null", "an error message"],
   ['Traceback (most recent call last):⏎  File "a.py", line 1, in x⏎  File "b.py", line 2, in y⏎', "a stack trace"],
   ["java.io.IOException: closed⏎\tat a.B.c(B.java:1)⏎\tat a.B.d(B.java:2)⏎", "a stack trace"],

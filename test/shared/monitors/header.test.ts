@@ -76,6 +76,13 @@ test("a header with no rows passes if it has a known column", () => {
   expect(openFeed({ columns: [{ name: "ID" }] }).deliver(measure([], ["id"])).action).toBe("PASS");
 });
 
+test("a lone line that is unlike names is held, unless a contract knows it", () => {
+  const file = withLayout(measure([], ["Offene Posten"]), { headerDoubt: "unlikely" });
+  const run = openFeed().deliver(file);
+  expect([run.action, run.result("header").message]).toEqual(["BLOCK", expect.stringContaining("format.header")]);
+  expect(openFeed({ columns: [{ name: "Offene Posten" }] }).deliver(file).action).toBe("PASS");
+});
+
 test("a header that was only assumed is noted until a contract or a second file confirms it", () => {
   const file = withLayout(measure([{ Player: "Ann", Team: "Oslo" }]), { headerDoubt: "assumed" });
   const feed = openFeed();

@@ -1,0 +1,32 @@
+/** Whether a line with no rows below it is a header. It could as well be a message, in any language. */
+import { filledCells, type Row } from "../rows.ts";
+import { isCommonName } from "./cells.ts";
+
+const MOST_WORDS = 5;
+const SNAKE_CASE = /^\p{Ll}[\p{Ll}\d]*(?:_[\p{Ll}\d]+)+$/u;
+const ONLY_WORDS = /^[\p{L}\p{N}_ .-]+$/u;
+
+const countWords = (text: string): number => text.split(/\s+/).length;
+
+/** Not a sentence, nor the `program: complaint` of a log. */
+const isLabel = (text: string): boolean => countWords(text) <= MOST_WORDS && !/: \D|\s\p{L}{4,}[.!]$/u.test(text);
+
+/** What a program printed splits into pieces with escaped line breaks, or with half of a pair of brackets. */
+const isPieceOfCode = (text: string): boolean =>
+  /\\[nr]/.test(text) ||
+  /[[{]/.test(text) !== /[\]}]/.test(text) ||
+  (/^\(|\)$/.test(text) && /\(/.test(text) !== /\)/.test(text));
+
+export function looksLikeNames(row: Row): boolean {
+  const names = filledCells(row).map((cell) => cell.trim());
+  const [first = ""] = names;
+  if (new Set(names).size === 1) {
+    return SNAKE_CASE.test(first) || (ONLY_WORDS.test(first) && countWords(first) <= 3 && isCommonName(first));
+  }
+  if (names.some(isPieceOfCode)) return false;
+  if (names.some(isCommonName)) return true;
+  // In prose, a space follows each comma.
+  const isProse =
+    !/[,;]\S|[\t|]/.test(row.text) && /[,;] /.test(row.text) && names.some((name) => countWords(name) > 1);
+  return !isProse && names.filter(isLabel).length > names.length / 2;
+}
