@@ -5,6 +5,7 @@
 import { asText, readSpelled } from "../checks/read.ts";
 import type { Field, Spelling } from "../checks/types.ts";
 import { maskProfiles, type Privacy } from "../personal/masking.ts";
+import { maskSwaps } from "../personal/swaps.ts";
 import { chunks, groupBy, type Row, type Source, shareScan, sumOf, toCount, type Workbench } from "./engine.ts";
 import { type Clues, type Guess, guessSpelling, likeliestSpelling } from "./infer.ts";
 import { numberAdvice } from "./number-advice.ts";
@@ -156,7 +157,8 @@ export async function survey(
       if (tried.spelling) tried.subject.refuted.add(tried.spelling.regex);
     }
   }
-  return { rowCount, fields: maskFields(subjects, surveyed, bench) };
+  const seen = subjects.map((subject) => subject.examples);
+  return { rowCount, fields: await maskSwaps(maskFields(subjects, surveyed, bench), seen, bench) };
 }
 
 function maskFields(subjects: Subject[], surveyed: Map<Subject, SurveyedField>, bench: Workbench): SurveyedField[] {

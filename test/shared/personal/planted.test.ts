@@ -143,6 +143,26 @@ test.each([
 });
 
 test.each([
+  ["a declared number", { type: "number", max: 5 }, "9", "9", 3],
+  ["a number, far down the file", { type: "number", max: 5 }, "9", "9", 250],
+  ["an empty number", { type: "number", max: 5 }, "9", "", 250],
+  ["a number of no declared type", { max: 5 }, "9", "9", 250],
+  ["a date", { type: "date" }, "25/03/2024", "25/03/2024", 250],
+  ["a boolean", { type: "boolean" }, "true", "true", 250],
+])("a pii cell that trades places with %s in one row shows nowhere", async (_, other, usual, traded, at) => {
+  const { land, find } = await stage({ columns: { who: { pii: true }, code: { type: "integer", pii: true }, other } });
+  const row = (n) => (n === at ? `${n},${traded},${n},ZQd3` : `${n},Al${n},${n},${usual}`);
+  expect((await land("feed/a.csv", csv("id,who,code,other", 300, row))).state).toBe("held");
+  expect(await find(["ZQd3"])).toEqual([]);
+});
+
+test("a bad cell is still shown where its row's pii cells are in place", async () => {
+  const { land, find } = await stage({ columns: { who: { pii: true }, pay: { pii: true }, amount: "number" } });
+  await land("feed/a.csv", "who,pay,amount\nAl,10,1\nBo,20,12 EUR\n,30,3\nDi,40,4\n");
+  expect(await find(["12 EUR"])).toEqual(["ledger", "evidence"]);
+});
+
+test.each([
   ["small files", false],
   ["a compacted file", true],
 ])("a purge reaches every copy of a file's extremes, in %s of the results table too", async (_, compacted) => {
