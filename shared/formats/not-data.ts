@@ -1,5 +1,5 @@
 /** What a failed download or an undecoded transfer leaves under a data file's name. */
-import { isCommonName } from "./header/cells.ts";
+import { isCommonName, looseName } from "./header/cells.ts";
 import { UnreadableFile } from "./types.ts";
 
 /** No table begins like these. */
@@ -78,6 +78,13 @@ export function refuseMessage(head: string, advice?: string): void {
   if (isMarkup(text)) throw refusal("XML or HTML, such as an error page", advice);
   if (isBase64(lines)) throw refusal("base64 text", advice);
   if (isMessage(lines)) throw refusal("an error message or a notice", advice);
+}
+
+/** For a CSV file of one row, as an API that was asked for CSV spells its error. @throws UnreadableFile */
+export function refuseErrorRow(names: string[], row: string, advice: string): void {
+  const keys = names.map(looseName);
+  const isErrorBody = keys.every((key) => /^(code|status(code)?|message|error(code|message)?)$/.test(key));
+  if (isErrorBody && keys.length > 1 && FAILURE.test(row)) throw refusal("an error message in CSV", advice);
 }
 
 /** @throws UnreadableFile */

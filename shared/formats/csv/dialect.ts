@@ -2,7 +2,7 @@ import type { Result } from "../../verdict/types.ts";
 import { isValue } from "../header/cells.ts";
 import { doubt } from "../header/doubts.ts";
 import { findHeader, type Header, SAMPLE_ROWS } from "../header/find.ts";
-import { refuseMessage } from "../not-data.ts";
+import { refuseErrorRow, refuseMessage } from "../not-data.ts";
 import { commonest, isComment, lineAfter, type Row } from "../rows.ts";
 import { checkEncoding, decodeHead } from "../text.ts";
 import { type FormatOptions, UnreadableFile } from "../types.ts";
@@ -58,8 +58,11 @@ export function detectDialect(head: Buffer, whole: boolean, options: FormatOptio
   const header = findHeader(rows, options);
   if (!header) return undefined;
   const body = rows.filter((row) => row.line >= header.dataLine);
-  if (options.header === undefined && !isTable(header, body, syntax))
-    refuseMessage(text, "set format.header if it is data");
+  if (options.header === undefined) {
+    const advice = "set format.header if it is data";
+    if (!isTable(header, body, syntax)) refuseMessage(text, advice);
+    if (body[0] && body.length === 1) refuseErrorRow(header.names, body[0].text, advice);
+  }
   const multiline = rows.some((row) => row.text.includes("\n"));
   const dialect = { ...syntax, header, multiline, trustsQuotes: options.quote !== undefined };
   if (header.fields > 1) return given ? dialect : withFindings(dialect, doubtDoubled(header, body, syntax));

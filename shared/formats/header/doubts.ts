@@ -4,9 +4,11 @@ import type { Result } from "../../verdict/types.ts";
 import { type Cell, countNames, filledCells, isFilled, lineAfter, type Row, reachOf } from "../rows.ts";
 import type { FormatOptions } from "../types.ts";
 import { isCommonName, isPresent, isValue, looseName } from "./cells.ts";
+import { isLabelled } from "./preamble.ts";
 import { countVotes, fitsColumns, sampleColumns } from "./votes.ts";
 
 const SEARCHED_ROWS = 25;
+const MOST_DETAILS = 8;
 
 /** A reading that may be wrong. The message names the key that settles it. */
 export const doubt = (id: string, message: string): Result => ({ ...fileFailure(id, message), severity: "MEDIUM" });
@@ -80,7 +82,13 @@ function findRival(header: Row, below: Row[], nullValues?: string[]): Row | unde
   const commonNames = ({ cells }: Row): number => new Set(cells.filter(isCommonName).map(looseName)).size;
   const fewestCells = Math.max(filledCells(header).length - 1, Math.min(2, header.cells.length));
 
+  // Two columns of text look just like keys and values, so only a gap or the end of the labels shows where those stop.
+  const couldBeDetail = header.cells.length === 2 && typed.length === 0 && commonNames(header) < 2;
+  const gaps = below.filter((row, at) => row.line > lineAfter(below[at - 1] ?? header));
+  const afterDetails = isLabelled(header) ? below.find((row) => !isLabelled(row)) : gaps.length === 1 && gaps[0];
+
   function isLikeNames(row: Row, at: number): boolean {
+    if (couldBeDetail && row === afterDetails && (at > 0 || gaps[0] === row) && at < MOST_DETAILS) return true;
     const overTyped = typed.filter((index) => isWord(row.cells[index])).length;
     const common = commonNames(row);
     const endsPreamble = typed.length > 0 && at > 0 && at === firstRecord - 1;

@@ -106,6 +106,8 @@ describe("the key that a finding names settles it", () => {
     ["day,ratio⏎,-⏎2027-01-04,5⏎2027-01-05,6⏎", "header_rows to 2", { header_rows: 2 }, "day,ratio", 2],
     ["Period,January⏎flux,Outcome⏎1.5,paid⏎2.5,new⏎", "skip_rows to 1", { skip_rows: 1 }, "flux,Outcome", 2],
     ["9,4,x,y,z⏎5.1,3.5,1,2,0⏎4.9,3.0,1,2,0⏎", "header", { header: true }, "9,4,x,y,z", 2],
+    ["Account,Main⏎Currency,GBP⏎⏎Player,Team⏎Bo,Ohio⏎Cy,Utah⏎", "skip_rows to 3", { skip_rows: 3 }, "Player,Team", 2],
+    ["Account:,Main⏎Currency:,GBP⏎Player,Team⏎Bo,Ohio⏎Cy,Utah⏎", "skip_rows to 2", { skip_rows: 2 }, "Player,Team", 2],
     [staff, "skip_rows to 3", { skip_rows: 3 }, "name,city", 2],
     [staff, "skip_rows", { skip_rows: 0 }, "Owner,Ann", 4],
     [
@@ -188,6 +190,14 @@ test.each([STATEMENT, STATEMENT.slice(0, -1), "id⏎1⏎2⏎", "id,amount⏎"])(
     expect([marked, relation.layout]).toEqual([plain, clean.layout]);
   },
 );
+
+test("an API's error in one row of CSV is held, and a log of errors is not", async () => {
+  const text = "status,message⏎error,Invalid API key⏎";
+  expect((await reading(text)).refused).toMatch("an error message in CSV, not data; set format.header");
+  expect(await reading(text, { header: true })).toMatchObject({ count: 1, findings: [] });
+  expect(await reading(`${text}ok,Done⏎`)).toMatchObject({ count: 2, findings: [] });
+  expect(await reading("id,message⏎7,Invalid API key⏎")).toMatchObject({ count: 1, findings: [] });
+});
 
 test("a file that lacks its footer does not lose rows in its place", async () => {
   expect((await reading(STATEMENT, { skip_footer: 1 })).findings).toEqual(["footer"]);
