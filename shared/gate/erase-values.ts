@@ -1,15 +1,17 @@
 /** The part of a purge that takes a file's values out of the records that remain. */
+import { isDeepStrictEqual } from "node:util";
 import { updateIncident, withInternal } from "../alerts/incident.ts";
 import { describeFindings } from "../alerts/messages.ts";
 import { collect, update } from "../ledger/documents.ts";
 import { keys } from "../ledger/keys.ts";
 import { walk } from "../ledger/listing.ts";
 import { loadRun, type RunBody, type RunRecord } from "../ledger/runs.ts";
-import type { RunSummary } from "../ledger/types.ts";
+import type { RunState, RunSummary } from "../ledger/types.ts";
 import { placeInHistory } from "../monitors/history.ts";
 import { METRICS } from "../monitors/metrics.ts";
 import { BASELINE_RUNS } from "../monitors/past.ts";
 import type { Observation } from "../monitors/types.ts";
+import { NAMING_TYPES, positionalName, renameInResults, renamesOf } from "../personal/doubted-names.ts";
 import { isDateEdge, quotesValues, VALUE_MONITORS, withoutValues } from "../personal/without-values.ts";
 import type { Erasure } from "../results/erase.ts";
 import { datesOf } from "../results/table.ts";
@@ -20,6 +22,7 @@ import { withLease } from "./lease.ts";
 import { inParallel } from "./parallel.ts";
 import { refreshReport } from "./quarantine.ts";
 import { getRun } from "./queries.ts";
+import { refreshSummary } from "./record.ts";
 import type { Gate } from "./types.ts";
 
 /** The runs whose baselines and charts can draw on these, which are of one dataset. */
@@ -75,15 +78,45 @@ export async function eraseFromBaselines(gate: Gate, purged: Run[]): Promise<voi
   }
 }
 
-function withoutExtremes(observation: Observation): Observation {
-  const columns = observation.learned.columns.map((column) => ({
+/** A later run that lacks these runs' columns gives their names in its `header` and `schema` results. */
+export async function eraseMentions(gate: Gate, doubted: RunBody[]): Promise<void> {
+  for (const purged of doubted) {
+    await inParallel(await followersOf(gate, [purged.run]), async (runId) => {
+      const body = await updateBody(gate, runId, (stored) => {
+        const { run } = stored;
+        const own = new Set(run.columns.map(({ name }) => name));
+        const renames = new Map([...renamesOf(purged)].filter(([name]) => !own.has(name)));
+        const results = run.results.flatMap((result) =>
+          NAMING_TYPES.includes(result.type) ? renameInResults([result], renames) : result,
+        );
+        return isDeepStrictEqual(results, run.results)
+          ? stored
+          : { ...stored, run: { ...run, results }, mentionsErased: true };
+      });
+      if (!body?.mentionsErased) return;
+      const record = await loadRun(gate.ledger, runId);
+      const { summary } = record;
+      if (!summary) return;
+      await refreshSummary(gate, body, record, (current) => current ?? summary);
+      await rewordAlert(gate, body.run, summary.state, summary.alert_id);
+    });
+  }
+}
+
+function withoutExtremes(observation: Observation, namesErased?: boolean): Observation {
+  const columns = observation.learned.columns.map((column, index) => ({
     ...column,
+    ...(namesErased && { name: positionalName(index), spelled: undefined }),
     metrics: column.metrics.map((value, index) => (VALUE_MONITORS.has(METRICS[index]?.name ?? "") ? null : value)),
   }));
   return { ...observation, learned: { ...observation.learned, columns } };
 }
 
-async function eraseFromHistory(gate: Gate, { run, observation }: RunBody, { reviews }: RunRecord): Promise<void> {
+async function eraseFromHistory(
+  gate: Gate,
+  { run, observation, namesErased }: RunBody,
+  { reviews }: RunRecord,
+): Promise<void> {
   if (!observation) return;
   const place = placeInHistory(observation);
   const items = [keys.history(run.dataset, place), keys.heldHistory(run.dataset, place)];
@@ -97,28 +130,44 @@ async function eraseFromHistory(gate: Gate, { run, observation }: RunBody, { rev
     update<Observation, Observation | undefined>(
       gate.ledger,
       key,
-      (stored) => stored && withoutExtremes(stored),
+      (stored) => stored && withoutExtremes(stored, namesErased),
       () => ({ expiresAt }),
     ),
   );
 }
 
-/** Takes the extremes and statistics out of a run, its history and its alert, and gives the run as it is then. */
-export async function eraseFromLedger(gate: Gate, runId: string, record: RunRecord): Promise<RunBody | undefined> {
-  const body = await updateBody(gate, runId, ({ run, observation, ...rest }) => {
+function withPositionalNames(body: RunBody): RunBody {
+  const columns = body.run.columns.map((column, index) => ({ ...column, name: positionalName(index) }));
+  const results = renameInResults(body.run.results, renamesOf(body));
+  return { ...body, run: { ...body.run, columns, results }, namesErased: true };
+}
+
+/** An alert quotes the findings of one of its runs. */
+async function rewordAlert(gate: Gate, run: Run, state: RunState, alertId?: string): Promise<void> {
+  if (!alertId) return;
+  await updateIncident(gate.ledger, alertId, (incident) => {
+    if (incident?.last_run_id !== run.run_id) return incident;
+    const message = findings(run.results).map(withoutValues)[0]?.message.slice(0, 500) ?? "";
+    return withInternal({ ...incident, message }, { details: describeFindings(run, state) });
+  });
+}
+
+/** Takes the extremes, statistics and doubted names out of a run, its history and its alert. Gives the run as it is then. */
+export async function eraseFromLedger(
+  gate: Gate,
+  runId: string,
+  record: RunRecord,
+  hasDoubtedNames: boolean,
+): Promise<RunBody | undefined> {
+  const body = await updateBody(gate, runId, (stored) => {
+    const { run, observation, ...rest } = hasDoubtedNames ? withPositionalNames(stored) : stored;
     const columns = run.columns.map((column) => ({ ...column, min: null, max: null, mean: null, stddev: null }));
     const erased = { ...run, columns, results: run.results.map(withoutValues) };
-    return { ...rest, run: erased, observation: observation && withoutExtremes(observation) };
+    return { ...rest, run: erased, observation: observation && withoutExtremes(observation, rest.namesErased) };
   });
   if (!body) return undefined;
   await eraseFromHistory(gate, body, record);
-  const alertId = record.summary?.alert_id;
-  if (!alertId) return body;
-  await updateIncident(gate.ledger, alertId, (incident) => {
-    if (incident?.last_run_id !== runId) return incident;
-    const message = findings(body.run.results)[0]?.message.slice(0, 500) ?? "";
-    return withInternal({ ...incident, message }, { details: describeFindings(body.run, "purged") });
-  });
+  await rewordAlert(gate, body.run, "purged", record.summary?.alert_id);
   return body;
 }
 
@@ -141,9 +190,9 @@ export async function eraseCopies(gate: Gate, runId: string): Promise<void> {
   const { eraseResults } = gate;
   if (!eraseResults) return;
   const byDate = new Map<string, Erasure[]>();
-  function add({ run, recheckId }: RunBody, resultIds?: string[]): void {
+  function add({ run, recheckId, namesErased, mentionsErased }: RunBody, resultIds?: string[]): void {
     for (const date of datesOf(run, recheckId !== undefined)) {
-      byDate.set(date, [...(byDate.get(date) ?? []), { runId: run.run_id, resultIds }]);
+      byDate.set(date, [...(byDate.get(date) ?? []), { runId: run.run_id, resultIds, namesErased, mentionsErased }]);
     }
   }
   add(purged);
@@ -151,7 +200,7 @@ export async function eraseCopies(gate: Gate, runId: string): Promise<void> {
     const erased = follower.run.results.filter(
       ({ type, observed }) => VALUE_MONITORS.has(type) && observed === undefined,
     );
-    if (erased.length > 0)
+    if (erased.length > 0 || follower.mentionsErased)
       add(
         follower,
         erased.map(({ id }) => id),

@@ -5,10 +5,11 @@ import { keys } from "../ledger/keys.ts";
 import { audit, newReview } from "../ledger/reviews.ts";
 import { loadRun, type RunBody } from "../ledger/runs.ts";
 import type { Signature } from "../ledger/types.ts";
+import { withDoubtedNames } from "../personal/doubted-names.ts";
 import { Refusal } from "../refusal.ts";
 import type { ObjectStore, StoredObject } from "../storage/types.ts";
 import { folderOf, isFolder } from "./delivery.ts";
-import { eraseFromBaselines, eraseFromLedger } from "./erase-values.ts";
+import { eraseFromBaselines, eraseFromLedger, eraseMentions } from "./erase-values.ts";
 import { withLease } from "./lease.ts";
 import { isPart, SUCCESS_MARKER } from "./names.ts";
 import { inParallel } from "./parallel.ts";
@@ -20,7 +21,7 @@ import type { Gate } from "./types.ts";
 import { type Work, withWork, workKey } from "./work.ts";
 
 /**
- * Erases what Weir made of every version of a key: its copies, failed rows, reports, samples and extremes.
+ * Erases what Weir made of every version of a key: its copies, failed rows, reports, samples, extremes and doubted names.
  * The runs and their counts remain, as `purged`. The landed object is its owner's to delete. Safe to repeat.
  */
 export async function purge(gate: Gate, file: string, signature: Signature): Promise<{ runs: number }> {
@@ -37,9 +38,12 @@ export async function purge(gate: Gate, file: string, signature: Signature): Pro
     gate,
     bodies.map(({ doc }) => doc.run),
   );
+  const doubted = withDoubtedNames(bodies.map(({ doc }) => doc));
+  await eraseMentions(gate, doubted);
+  const doubtedIds = new Set(doubted.map(({ run }) => run.run_id));
   try {
     // Runs first: once they are closed, none can copy the file again.
-    await inParallel(pointers, ({ runId }) => purgeRun(gate, runId, signature), 4);
+    await inParallel(pointers, ({ runId }) => purgeRun(gate, runId, doubtedIds.has(runId), signature), 4);
     await withLease<Slot>(gate, slotKey(file), {
       begin: (slot = {}) => ({ published: slot.published }),
       work: () => purgeClean(gate, file),
@@ -56,12 +60,12 @@ export async function purge(gate: Gate, file: string, signature: Signature): Pro
   return { runs: pointers.length };
 }
 
-async function purgeRun(gate: Gate, runId: string, signature: Signature): Promise<void> {
+async function purgeRun(gate: Gate, runId: string, hasDoubtedNames: boolean, signature: Signature): Promise<void> {
   async function erase(): Promise<void> {
     await eraseAll(gate.quarantine, await collect(gate.quarantine.versions(`${runId}/`)));
     await gate.ledger.delete(keys.run(runId, "SAMPLES"));
     const record = await loadRun(gate.ledger, runId);
-    const body = await eraseFromLedger(gate, runId, record);
+    const body = await eraseFromLedger(gate, runId, record, hasDoubtedNames);
     if (!body) return;
     const { run } = body;
     await audit(

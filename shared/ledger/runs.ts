@@ -22,6 +22,10 @@ export interface RunBody {
   due?: { expectedAt: string; lateAt: string };
   /** The review that asked for this verdict. */
   recheckId?: string;
+  /** A purge put positions in place of its column names. */
+  namesErased?: true;
+  /** A purge took another file's column names out of its results. */
+  mentionsErased?: true;
   /** Absent for a blocked run, whose record is kept. */
   expiresAt?: string;
 }

@@ -1,5 +1,6 @@
 import { quoteText } from "../engine/sql.ts";
 import { collect } from "../ledger/documents.ts";
+import { NAMING_TYPES } from "../personal/doubted-names.ts";
 import { COUNTING_TYPES } from "../personal/without-values.ts";
 import type { ObjectStore } from "../storage/types.ts";
 import { compactedKey, fetchParquet, inSession, putParquet } from "./compact.ts";
@@ -9,6 +10,9 @@ import { runPrefix } from "./table.ts";
 export interface Erasure {
   runId: string;
   resultIds?: string[];
+  /** As in `RunBody`. */
+  namesErased?: boolean;
+  mentionsErased?: boolean;
 }
 
 const PROFILE = ["min_value", "max_value", "mean", "stddev"];
@@ -18,14 +22,20 @@ const isIn = (column: string, values: string[]): string => `${column} in (${["nu
 
 /** Rewrites the files of one day that hold these runs. Their rows stay, with their states and counts. Safe to repeat. */
 export async function eraseResults(store: ObjectStore, date: string, erasures: Erasure[]): Promise<void> {
-  const ofAnyRun = isIn(
-    "run_id",
-    erasures.map(({ runId }) => runId),
-  );
-  const ofWholeRun = isIn(
-    "run_id",
-    erasures.flatMap(({ runId, resultIds }) => (resultIds ? [] : runId)),
-  );
+  const ofRuns = (test: (erasure: Erasure) => unknown): string =>
+    isIn(
+      "run_id",
+      erasures.filter(test).map(({ runId }) => runId),
+    );
+  const ofAnyRun = ofRuns(() => true);
+  const ofWholeRun = ofRuns(({ resultIds }) => !resultIds);
+  // A run that was checked again may have doubted its header only the first time.
+  const wasDoubted = `bool_or(record_type = 'file' and check_type = 'header' and severity = 'LOW')
+    over (partition by run_id, execution_end_datetime)`;
+  const hasDoubtedNames = `(${ofRuns(({ namesErased }) => namesErased)} or ${ofWholeRun} and ${wasDoubted})`;
+  const mentionsNames = `${ofRuns(({ mentionsErased }) => mentionsErased)} and ${isIn("check_type", NAMING_TYPES)}`;
+  const isRenamed = `${hasDoubtedNames} and column_sort_order is not null`;
+  const position = "'column' || column_sort_order";
   const named = erasures
     .map(
       ({ runId, resultIds }) => `run_id = ${quoteText(runId)} and ${resultIds ? isIn("result_id", resultIds) : "true"}`,
@@ -40,7 +50,11 @@ export async function eraseResults(store: ObjectStore, date: string, erasures: E
     ...PROFILE.map(erased(ofWholeRun)),
     ...FIGURES.map(erased(quotesValues)),
     // A column's row repeats the message of its first finding.
-    erased(`${quotesValues} or ${ofAnyRun} and record_type = 'column'`)("message"),
+    erased(`${quotesValues} or ${ofAnyRun} and record_type = 'column' or ${hasDoubtedNames} or ${mentionsNames}`)(
+      "message",
+    ),
+    `case when ${isRenamed} then ${position} else column_name end as column_name`,
+    `case when ${isRenamed} then replace(result_id, ':' || column_name, ':' || ${position}) else result_id end as result_id`,
   ];
 
   const small = await Promise.all(erasures.map(({ runId }) => collect(store.list(runPrefix(date, runId)))));
@@ -51,7 +65,9 @@ export async function eraseResults(store: ObjectStore, date: string, erasures: E
     for (const [index, file] of files.entries()) {
       const rows = await fetchParquet(session, store, [file], `file${index}`);
       if ((await session.query(`select 1 from ${rows} where ${ofAnyRun} limit 1`)).length === 0) continue;
-      await putParquet(session, store, file.key, `select * replace (${replaced.join(", ")}) from ${rows}`);
+      const numbered = `(select *, row_number() over () as place from ${rows})`;
+      const rewritten = `select * exclude (place) replace (${replaced.join(", ")}) from ${numbered} order by place`;
+      await putParquet(session, store, file.key, rewritten);
     }
   });
 }

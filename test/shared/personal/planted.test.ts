@@ -51,6 +51,10 @@ async function stage(contract?) {
   return {
     ...world,
     results,
+    /** A purge cannot call back what was sent before it. */
+    forgetSent() {
+      for (const sent of [world.notices, world.events]) sent.length = 0;
+    },
     resultRows: async () => (await Promise.all(results.keys().map((key) => rowsOf(results.find(key).body)))).flat(),
     /** Where any of these stands, with or without thousands marks. */
     async find(marks) {
@@ -193,4 +197,57 @@ test("a purge reaches the figure that the next file was expected to have", async
   for (let day = 1; day <= 5; day++) await purge(gate, dayKey(day), SIGNATURE);
   await drain();
   expect(await find(["86420"])).toEqual([]);
+});
+
+const PEOPLE = "Zqa Smith,Zqleeds,zq (type 2)\nZqb Jones,York,asthma\nZqc Brown,Bath,gout\nZqd Green,Hull,none\n";
+
+test.each([
+  ["that passed", undefined, false],
+  ["that was held", { rules: [rule("short", "length_in_range", "*", [0, 0], { severity: "Fatal" })] }, false],
+  ["in a compacted day", undefined, true],
+])("a purge puts positions in place of the doubted names of a file %s", async (_, contract, compacted) => {
+  const { land, find, gate, drain, results, resultRows, forgetSent } = await stage(contract);
+  const marks = ["Zqa Smith", "Zqleeds", "q (type 2)"];
+  const run = await land("feed/people.csv", PEOPLE);
+  await land("feed/people.csv", `${PEOPLE}Zqe White,Ely,flu\n`);
+  if (compacted) await compactResults(results, Date.now() + 3 * DAY);
+  expect(await find(marks)).toEqual(expect.arrayContaining(["ledger", "results"]));
+
+  await purge(gate, "feed/people.csv", SIGNATURE);
+  await drain();
+  forgetSent();
+  expect(await find(marks)).toEqual([]);
+  const positions = ["column1", "column2", "column3"];
+  expect((await getRun(gate, run.run_id)).columns.map(({ name }) => name)).toEqual(positions);
+  const profiles = (await resultRows()).filter((row) => row.run_id === run.run_id && row.record_type === "column");
+  expect(profiles.map(({ column_name }) => column_name)).toEqual(positions);
+});
+
+test("a purge reaches a later file's finding that it lacks the doubted names", async () => {
+  const { land, find, gate, drain, forgetSent } = await stage();
+  await land(dayKey(1), PEOPLE);
+  const later = await land(dayKey(2), "1,2,3\n4,5,6\n");
+  expect(later.headline).toContain("Zqa Smith");
+  await purge(gate, dayKey(1), SIGNATURE);
+  await drain();
+  forgetSent();
+  expect(await find(["Zqa Smith", "Zqleeds"])).toEqual([]);
+});
+
+test("a purge keeps the names of a header that was not in doubt", async () => {
+  const { land, gate, drain, resultRows } = await stage();
+  const run = await land(dayKey(1), "id,city\n1,York\n2,Bath\n");
+  await purge(gate, dayKey(1), SIGNATURE);
+  await drain();
+  expect((await getRun(gate, run.run_id)).columns.map(({ name }) => name)).toEqual(["id", "city"]);
+  expect((await resultRows()).map(({ result_id }) => result_id)).toContain("null_ratio:city");
+});
+
+test("later files with a true header are not faulted for the purge of the first, which doubted it", async () => {
+  const { land, gate, drain } = await stage();
+  const file = (day) => csv("Player,Team", 20, (n) => `P${"abcdefgh"[day]}${"abcdefghijklmnopqrst"[n]},Oslo`);
+  expect((await land(dayKey(1), file(1))).headline).toContain("could be data");
+  await purge(gate, dayKey(1), SIGNATURE);
+  await drain();
+  for (let day = 2; day <= 7; day++) expect((await land(dayKey(day), file(day))).action).toBe("PASS");
 });
