@@ -1,18 +1,20 @@
 /** Drift in how a file is spelled, where its rows may read the same. */
-import type { Layout } from "../formats/types.ts";
+import type { Measurement } from "../engine/types.ts";
 import type { Learned } from "./learned.ts";
 import { counted } from "./wording.ts";
 
 /** A habit is known once this many deliveries recorded it. Those of an older release recorded none. */
 const HABIT_RUNS = 2;
 
-export function learnLayout(layout?: Layout): Partial<Learned> {
+export function learnLayout({ layout, columns, rowCount }: Measurement): Partial<Learned> {
+  // Where the last column is empty in every row, a missing line break has cut no value short.
+  const isWholeAnyway = layout?.format === "csv" && !layout.endsInLineBreak && columns.at(-1)?.nulls === rowCount;
   return {
     format: layout?.format,
     delimiter: layout?.delimiter,
     titleLines: layout?.titleLines,
     emptyLines: layout?.emptyLines,
-    endsInLineBreak: layout?.endsInLineBreak,
+    endsInLineBreak: isWholeAnyway ? undefined : layout?.endsInLineBreak,
     partsDiffer: layout?.partsDiffer ? true : undefined,
   };
 }

@@ -80,7 +80,7 @@ function budgetFor(columns: number, { cadence }: Past): number {
 /** Judges a file that has rows, and fills in what `learned` keeps of it. */
 function judgeRows(learned: Learned, context: Context): Finding[] {
   const { measurement, contract } = context;
-  const { layout, shape } = measurement;
+  const { shape } = measurement;
   const headerless = isHeaderless(context);
   const declared = new Map(contract.columns.map((column) => [foldName(column.name), column]));
   const retyped: SchemaDifference["retyped"] = [];
@@ -96,7 +96,7 @@ function judgeRows(learned: Learned, context: Context): Finding[] {
     return [typing.finding, judgeDateFormat(lineage, declaration, context), ...findings];
   });
   Object.assign(learned, {
-    ...learnLayout(layout),
+    ...learnLayout(measurement),
     headerless: headerless || undefined,
     duplicates: shape?.duplicates && rounded(shape.duplicates),
     header: shape?.header,
