@@ -12,6 +12,7 @@ import { DAY } from "../../../shared/time.ts";
 import { SIGNATURE, testGate } from "../../support/gate.ts";
 import { memoryStore } from "../../support/memory-store.ts";
 import { rule, sql, textFile } from "../engine/inspecting.ts";
+import { attachLogs, runtime } from "./logs.ts";
 
 vi.setConfig({ testTimeout: 120_000 });
 
@@ -26,6 +27,7 @@ async function stage(contract?) {
     eraseResults: (date, erasures) => eraseResults(results, date, erasures),
     report: (run) => renderReportWithHistory(gate, run),
   });
+  const logs = attachLogs(gate);
   const rowsOf = async (body) => sql(`from '${textFile(body, "rows.parquet").path}'`);
   async function contents(store, key, version) {
     const { body } = store.find(key, version);
@@ -43,6 +45,7 @@ async function stage(contract?) {
     const items = await world.dynamo.scan();
     return {
       sent: asText([world.notices, world.events, await world.alerts()]),
+      logs: logs.join(""),
       ledger: items.map(({ doc }) => doc.S ?? gunzipSync(doc.B).toString()).join("\n"),
       results: await stored(results),
       evidence: await stored(gate.quarantine, /\/_(failed_rows|report)/),
@@ -51,9 +54,10 @@ async function stage(contract?) {
   return {
     ...world,
     results,
+    logs,
     /** A purge cannot call back what was sent before it. */
     forgetSent() {
-      for (const sent of [world.notices, world.events]) sent.length = 0;
+      for (const sent of [world.notices, world.events, logs]) sent.length = 0;
     },
     resultRows: async () => (await Promise.all(results.keys().map((key) => rowsOf(results.find(key).body)))).flat(),
     /** Where any of these stands, with or without thousands marks. */
@@ -109,6 +113,28 @@ test("an alert gives the direction and size of a change in an ordinary column, a
   expect(emails()[0].body).toContain("The quantile of amount is too high; expected at most 500");
   expect(emails()[0].body).toMatch(/of fee is about 100 times higher than usual/);
   expect((await getRun(gate, run.run_id)).columns[1].max).toBe(8642097);
+});
+
+test("the logs tell of a held file, with none of its cells or extremes", async () => {
+  const rules = [rule("top", "quantile_in_range", "amount", { quantile: 1, max: 500 })];
+  const { land, find, logs } = await stage({ rules, columns: { amount: { max: 500 }, code: "integer" } });
+  await land(dayKey(1), "amount,code\n8642097,Zqcell\n-97531.5,2\n");
+  for (const mark of ["8642097", "97531.5", "Zqcell"]) {
+    const places = await find([mark]);
+    expect(places).toContain("ledger");
+    expect(places).not.toContain("logs");
+  }
+  for (const line of [/"message":"verdict".*"blocked"/, /BLOCK.*2024-03-01/, /quantile of amount is too high/, /ALERT/])
+    expect(logs.join("")).toMatch(line);
+});
+
+test("a function logs a failure without the cell that the error quotes", async () => {
+  const { find, logs } = await stage();
+  const error = await sql("select cast('Zqcell' as integer)").catch((thrown) => thrown);
+  expect(error.message).toContain("Zqcell");
+  runtime.logFailure(error);
+  expect(logs.join("")).toContain('"message":"failed"');
+  expect(await find(["Zqcell"])).toEqual([]);
 });
 
 const PII = {
