@@ -36,7 +36,10 @@ export function judgeHeader({ measurement, contract, past, rowCount }: Context):
       "set format.header to true if it holds them";
     return [fileFailure("header", message)];
   }
-  if (layout.headerDoubt === "assumed" && !isConfirmed) {
+  // Two rows of data can share a cell, so history confirms a header only by most of its names.
+  const present = known.filter((name) => !absent.includes(name));
+  const isKnownHeader = present.some((name) => declared.includes(name)) || present.length > columns.length / 2;
+  if (layout.headerDoubt === "assumed" && !isKnownHeader) {
     const message =
       "The first row was taken for the header, but in a table of text it could be data; " +
       "set format.header to true, to false or to the column names";

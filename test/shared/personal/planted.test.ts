@@ -260,6 +260,16 @@ test("a purge reaches a later file's finding that it lacks the doubted names", a
   expect(await find(["Zqa Smith", "Zqleeds"])).toEqual([]);
 });
 
+test("a first row stays in doubt, and is purged, though it shares a cell with that of the file before", async () => {
+  const { land, find, gate, drain, forgetSent } = await stage();
+  await land(dayKey(1), PEOPLE);
+  await land(dayKey(2), PEOPLE.replace("Zqa Smith", "Zqx Young").replace("zq (type 2)", "zqflu"));
+  await purge(gate, dayKey(2), SIGNATURE);
+  await drain();
+  forgetSent();
+  expect(await find(["Zqx Young", "zqflu"])).toEqual([]);
+});
+
 test("a purge keeps the names of a header that was not in doubt", async () => {
   const { land, gate, drain, resultRows } = await stage();
   const run = await land(dayKey(1), "id,city\n1,York\n2,Bath\n");
