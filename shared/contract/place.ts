@@ -49,7 +49,9 @@ export const place = (key: string, contracts: Contract[], options: PlaceOptions 
   firstPlacement(candidatesOf(key, contracts, options));
 
 /** A contract that names a suffix, or excludes it, has said that such files are a feed of their own. */
-function allowedShorterKeys(key: string, contracts: Contract[], { prefix = "" }: PlaceOptions): ShorterKey[] {
+function allowedShorterKeys(key: string, contracts: Contract[], options: PlaceOptions): ShorterKey[] {
+  const { prefix = "", dataset = options.contract?.dataset } = options;
+  if (dataset !== undefined) return [];
   return shorterKeys(key).filter((shorter) =>
     contracts.every((contract) =>
       claimDepth(contract, shorter.key, prefix) > 0
@@ -67,7 +69,7 @@ function placeAsNamed(key: string, contracts: Contract[], options: PlaceOptions)
   const variants = allowedShorterKeys(key, contracts, options)
     .filter(({ isResend, followsName }) => isResend || followsName)
     .map((shorter) => shorter.key);
-  const namesFor = (dataset: string): string[] => [dataset, ...(forcedDataset ? [] : variants.map(datasetOfKey))];
+  const namesFor = (dataset: string): string[] => [dataset, ...variants.map(datasetOfKey)];
 
   if (forced) {
     const dataset = forcedDataset ?? forced.dataset ?? datasetOfKey(key);
