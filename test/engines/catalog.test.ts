@@ -147,9 +147,14 @@ test("a rule's own SQL keeps DuckDB's meaning", async () => {
     "amount != '0'",
     "paid = 'true'",
     "code <> status",
-    "trim(status) >= '2027-01-01'",
   ];
   await expectSameOnBoth(await tableFile("csv", COLUMNS, ROWS), numbered("custom_sql", null, conditions));
+});
+
+test("a function's text compared with a date is an error, since Trino does not cast it", async () => {
+  const contract = numbered("custom_sql", null, ["trim(status) >= '2027-01-01'"]);
+  const { results } = await measureRemotely(await tableFile("csv", COLUMNS, ROWS), contract);
+  expect(results.filter(({ kind }) => kind === "rule")).toMatchObject([{ state: "error" }]);
 });
 
 test.each([
