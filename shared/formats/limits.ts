@@ -1,5 +1,5 @@
 import { withThousands } from "../util/numbers.ts";
-import { UnreadableFile } from "./types.ts";
+import { TooLargeForDisk, UnreadableFile } from "./types.ts";
 
 const MIB = 1024 * 1024;
 
@@ -47,7 +47,7 @@ export function pastLimit(limit: keyof typeof DESCRIPTIONS, subject = "The file"
 
 /** @throws UnreadableFile if `packedBytes` have grown too far in being decompressed. */
 export function checkUnpackedSize(bytes: number, packedBytes: number): void {
-  if (bytes > LIMITS.decompressedBytes) throw pastLimit("decompressedBytes");
+  if (bytes > LIMITS.decompressedBytes) throw new TooLargeForDisk(pastLimit("decompressedBytes").message);
   if (bytes > LIMITS.expansionFloorBytes && bytes > packedBytes * LIMITS.expansion) throw pastLimit("expansion");
 }
 

@@ -127,3 +127,6 @@ export interface Relation {
 export class UnreadableFile extends Error {
   override name = "UnreadableFile";
 }
+
+/** The file may be sound, but it unpacks to more than one machine should hold. */
+export class TooLargeForDisk extends UnreadableFile {}

@@ -53,7 +53,7 @@ export interface Gate {
   deadline(): number;
   /** Set where a worker can tell that another has died, so that it need not wait for that worker's leases. */
   workers?: { self: string; isAlive(worker: string): boolean };
-  /** Measures deliveries that are larger than `maxLocalBytes`. */
+  /** Measures deliveries that are larger than `maxLocalBytes`, or that exhaust the function. */
   remote?: RemoteEngine;
   /** Called at least once for each run that has a verdict, to write the results table and start suites. */
   onRun?(run: Run): Promise<void>;

@@ -2,9 +2,9 @@ import { stat } from "node:fs/promises";
 import type { Companions } from "../checks/companions/locate.ts";
 import { findScanDamage } from "../formats/read.ts";
 import { readDelivery, rowsByPart } from "../formats/read-delivery.ts";
-import { type DataFile, type Relation, UnreadableFile } from "../formats/types.ts";
+import { type DataFile, type Relation, TooLargeForDisk, UnreadableFile } from "../formats/types.ts";
 import type { Rule } from "../model/contract.ts";
-import { fileFailure, type Result } from "../model/result.ts";
+import { fileFailure, OUT_OF_RESOURCES, type Result } from "../model/result.ts";
 import { profileContent } from "../profile/content.ts";
 import { duckdbEngine } from "../sql/duckdb/engine.ts";
 import { openSession, type Session } from "../sql/duckdb/session.ts";
@@ -92,11 +92,12 @@ async function lockToInputs(session: Session, relation: Relation, companions: Co
 
 /** The result that says why the file cannot be checked. An error that a retry might not meet is rethrown. */
 async function diagnose(error: unknown, session: Session, relation?: Relation): Promise<Result> {
+  if (error instanceof TooLargeForDisk) return fileFailure(OUT_OF_RESOURCES, error.message);
   if (error instanceof UnreadableFile) return fileFailure("readable", error.message);
   const failure = explainQueryError(error);
   if (!failure) throw error;
   const message = `The file could not be checked: ${failure.message}`;
-  if (isOutOfResources(failure)) return fileFailure("resources", message);
+  if (isOutOfResources(failure)) return fileFailure(OUT_OF_RESOURCES, message);
   const damage = relation && (await findScanDamage(session, relation));
   return fileFailure("readable", damage?.message ?? message);
 }

@@ -19,6 +19,9 @@ export const DIMENSIONS = [
 /** The id of the result of a file that Weir itself failed on. `weir redrive` checks such files again. */
 export const CHECK_FAILED = "check_failed";
 
+/** The id of the result of a file that needs more memory, disk or time than it got. `weir redrive` retries these too. */
+export const OUT_OF_RESOURCES = "resources";
+
 /** What one rule, monitor or file check found. */
 export interface Result extends z.infer<typeof resultSchema> {}
 

@@ -23,7 +23,7 @@ import type {
   RunSummary,
   Signature,
 } from "../model/records.ts";
-import { CHECK_FAILED, isFailure } from "../model/result.ts";
+import { CHECK_FAILED, isFailure, OUT_OF_RESOURCES } from "../model/result.ts";
 import { restartSearch } from "../sweeps/unseen-files.ts";
 import { describeError, Refusal } from "../util/errors.ts";
 import { inParallel } from "../util/parallel.ts";
@@ -272,7 +272,7 @@ export async function redrive(gate: Gate, signature: Signature): Promise<{ files
     facet: { name: "state", values: ["open", "acknowledged"] },
   });
   for await (const { doc: alert } of unresolved) {
-    if (alert.finding !== CHECK_FAILED && alert.finding !== "resources") continue;
+    if (alert.finding !== CHECK_FAILED && alert.finding !== OUT_OF_RESOURCES) continue;
     const runIds = await heldRunIds(gate, alert.alert_id);
     await inParallel(runIds, async (runId) => {
       const found = await findRun(gate, runId);

@@ -29,6 +29,7 @@ export async function inPart<T>(part: string | undefined, work: () => Promise<T>
   try {
     return await work();
   } catch (error) {
-    throw part && error instanceof UnreadableFile ? new UnreadableFile(`${error.message} (in ${part})`) : error;
+    if (part && error instanceof UnreadableFile) error.message += ` (in ${part})`;
+    throw error;
   }
 }

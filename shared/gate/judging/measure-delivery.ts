@@ -1,9 +1,12 @@
-/** Measures a landed delivery with its companions: on DuckDB, or on the remote engine if it is too large. */
+/** Measures a landed delivery with its companions: on DuckDB, or on the remote engine if it is too much for that. */
 
+import type { DataFile } from "../../formats/types.ts";
 import { stageIdentity } from "../../ledger/stage.ts";
-import type { LoadedFile } from "../../measure/types.ts";
+import type { LoadedFile, Measurement, MeasureRequest, RemoteEngine } from "../../measure/types.ts";
+import { OUT_OF_RESOURCES, type Result } from "../../model/result.ts";
 import { knownDateFormats } from "../../monitors/column/date-format.ts";
 import { warmUp } from "../../sql/duckdb/database.ts";
+import { explainQueryError, isOutOfResources } from "../../sql/errors.ts";
 import { age, SECOND } from "../../util/time.ts";
 import { bytesOf, type Delivery, type DeliverySource, download } from "../deliveries/delivery.ts";
 import type { Waiting } from "../state/progress.ts";
@@ -11,7 +14,7 @@ import type { Gate } from "../types.ts";
 import { fetchCompanions, type LocatedCompanion, locateCompanions, stillAwaited, versionsOf } from "./companions.ts";
 import { loadHistory, type Measured, measureLocally, type Subject } from "./judgement.ts";
 import { refuseRemoteSplit } from "./set-aside.ts";
-import { failedMeasurement } from "./unread.ts";
+import { CRASHES_BEFORE_REMOTE, describeCrashes, failedMeasurement, withoutRemote } from "./unread.ts";
 
 /** The engine is stopped this long before the worker, which leaves time to store the verdict and act on it. */
 const TIME_TO_ACT = 60 * SECOND;
@@ -25,6 +28,8 @@ interface DeliveryRequest {
   waiting: Waiting;
   /** When a recheck was asked for. */
   reviewedAt?: string;
+  /** How many workers have died on the delivery. */
+  crashes: number;
 }
 
 interface MeasuredDelivery {
@@ -37,43 +42,87 @@ interface MeasuredDelivery {
   isTooLarge?: boolean;
 }
 
+type Outcome = Omit<MeasuredDelivery, "awaited"> | { waiting: Waiting };
+
+/** What either engine needs besides the delivery. */
+type Inputs = Pick<MeasureRequest, "companions" | "hashKey">;
+
 export async function measureDelivery(
   gate: Gate,
   delivery: Delivery,
-  { subject, source, scratch, waiting, reviewedAt }: DeliveryRequest,
+  request: DeliveryRequest,
 ): Promise<MeasuredDelivery | { waiting: Waiting }> {
-  const { runId, arrivedAt } = subject;
-  const { contract } = subject.placement;
-  const located = await locateCompanions(contract, subject.file, { store: gate.landing }, gate);
+  const { subject, source, scratch, waiting, crashes } = request;
+  const located = await locateCompanions(subject.placement.contract, subject.file, { store: gate.landing }, gate);
   const awaited = stillAwaited(located, delivery);
   const isMissing = awaited.some(({ found }) => !found);
   const wouldFailAgain = awaited.length > 0 && waiting.failedAgainst === versionsOf(awaited);
   if (isMissing || wouldFailAgain) return { waiting };
   const [companions, { hashKey }] = await Promise.all([fetchCompanions(located, scratch), stageIdentity(gate.ledger)]);
 
+  const { remote } = gate;
   const { maxLocalBytes } = gate.settings;
-  if (bytesOf(source.objects) <= maxLocalBytes) {
-    // A DuckDB session that ran a rule's SQL is not reused, so start the next one while the file downloads.
-    warmUp();
-    const downloads = await download(source, scratch, "data");
-    // A copy in quarantine has another key. Results name the key that landed.
-    const files = downloads.map(({ path, name }, index) => ({ path, name: delivery.objects[index]?.key ?? name }));
-    const deadline = gate.deadline() - TIME_TO_ACT;
-    return { ...(await measureLocally(subject, { files, companions, hashKey, deadline })), awaited };
-  }
-
-  const history = await loadHistory(subject);
-  if (!gate.remote) {
+  const isOversized = bytesOf(source.objects) > maxLocalBytes;
+  if (isOversized && !remote) {
     const message = `It has ${subject.bytes} bytes, over the size limit of ${maxLocalBytes} without Athena.`;
-    const measurement = failedMeasurement("size", message);
-    return { measured: { measurement, history, durationMs: 0 }, awaited: [], isTooLarge: true };
+    return { ...(await tooLarge(subject, "size", message)), awaited: [] };
   }
-  const reply = await gate.remote({
+  const keepsCrashing = !isOversized && crashes >= CRASHES_BEFORE_REMOTE;
+  const exhausted = waiting.exhausted ?? (keepsCrashing ? describeCrashes(crashes) : undefined);
+  const outcome =
+    remote && (isOversized || exhausted)
+      ? await measureRemotely(remote, { ...request, waiting: { ...waiting, exhausted } }, { companions, hashKey })
+      : await measureHere(gate, delivery, request, { companions, hashKey });
+  return "waiting" in outcome ? outcome : { ...outcome, awaited: outcome.isTooLarge ? [] : awaited };
+}
+
+async function tooLarge(subject: Subject, id: string, message: string): Promise<Omit<MeasuredDelivery, "awaited">> {
+  const measured = { measurement: failedMeasurement(id, message), history: await loadHistory(subject), durationMs: 0 };
+  return { measured, isTooLarge: true };
+}
+
+async function measureHere(
+  gate: Gate,
+  delivery: Delivery,
+  { subject, source, scratch }: DeliveryRequest,
+  inputs: Inputs,
+): Promise<Outcome> {
+  // This worker may have no time or disk left, so the next one goes to the remote engine.
+  const handOver = async (exhausted: string): Promise<Outcome> =>
+    gate.remote ? { waiting: { exhausted } } : tooLarge(subject, OUT_OF_RESOURCES, withoutRemote(exhausted));
+
+  // A DuckDB session that ran a rule's SQL is not reused, so start the next one while the file downloads.
+  warmUp();
+  let downloads: DataFile[];
+  try {
+    downloads = await download(source, scratch, "data");
+  } catch (error) {
+    if (!isOutOfResources(explainQueryError(error))) throw error;
+    return handOver("The file could not be downloaded: it ran out of disk space");
+  }
+  // A copy in quarantine has another key. Results name the key that landed.
+  const files = downloads.map(({ path, name }, index) => ({ path, name: delivery.objects[index]?.key ?? name }));
+  const local = await measureLocally(subject, { ...inputs, files, deadline: gate.deadline() - TIME_TO_ACT });
+  const failure = failureOf(local.measured.measurement);
+  return failure?.id === OUT_OF_RESOURCES ? handOver(failure.message) : local;
+}
+
+/** Why the delivery could not be measured, if so. */
+const failureOf = ({ rowCount, results }: Measurement): Result | undefined =>
+  rowCount === null ? results[0] : undefined;
+
+async function measureRemotely(
+  remote: RemoteEngine,
+  { subject, source, waiting, reviewedAt }: DeliveryRequest,
+  inputs: Inputs,
+): Promise<Outcome> {
+  const { runId, arrivedAt } = subject;
+  const history = await loadHistory(subject);
+  const reply = await remote({
+    ...inputs,
     runId,
     arrivedAt,
-    contract,
-    companions,
-    hashKey,
+    contract: subject.placement.contract,
     store: source.store,
     files: source.objects,
     knownDateFormats: knownDateFormats(history),
@@ -81,6 +130,10 @@ export async function measureDelivery(
   });
   if ("progress" in reply) return { waiting: { ...waiting, remote: reply.progress } };
   const { measurement } = reply;
+  const failure = failureOf(measurement);
+  if (failure && waiting.exhausted) {
+    return tooLarge(subject, OUT_OF_RESOURCES, `${waiting.exhausted}, so it went to Athena. ${failure.message}`);
+  }
   const split = refuseRemoteSplit(subject, measurement.results);
-  return { measured: { measurement, history, durationMs: age(reviewedAt ?? arrivedAt), split }, awaited };
+  return { measured: { measurement, history, durationMs: age(reviewedAt ?? arrivedAt), split } };
 }

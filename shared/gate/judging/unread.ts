@@ -6,10 +6,19 @@ import { CHECK_FAILED, fileFailure } from "../../model/result.ts";
 import type { Run } from "../../model/run.ts";
 import { now } from "../../util/time.ts";
 import type { RunProgress } from "../state/progress.ts";
+import type { Gate } from "../types.ts";
 import { type Judgement, judgeMeasurement, type Subject } from "./judgement.ts";
 
 /** A crash can be a fluke, so a file is held only after this many. */
 const MAX_CRASHES = 3;
+/** Where there is a remote engine, it takes the file over after this many, and may then crash as often. */
+export const CRASHES_BEFORE_REMOTE = 2;
+
+export const describeCrashes = (crashes: number): string =>
+  `Checking it stopped the function ${crashes} times, by running out of memory or time`;
+
+export const withoutRemote = (exhausted: string): string =>
+  `${exhausted}, and this stage has no Athena to take it over`;
 
 /** The only result of a file that is passed through. */
 export const UNCHECKED = "unchecked";
@@ -30,6 +39,7 @@ export function failedMeasurement(id: string, message: string): Measurement {
  * or it keeps crashing its worker. Returns nothing for any other delivery.
  */
 export async function judgeUnread(
+  { remote }: Gate,
   { gaveUpWith, crashes }: RunProgress,
   subject: Subject,
   problem?: string,
@@ -41,8 +51,9 @@ export async function judgeUnread(
     const enforced = { ...subject, placement: { ...subject.placement, contract } };
     return checkFailed(enforced, `Every attempt to check and publish it failed, the last with ${gaveUpWith}`);
   }
-  if (crashes < MAX_CRASHES) return undefined;
-  return checkFailed(subject, `Checking it stopped the function ${crashes} times, by running out of memory or time`);
+  if (crashes < (remote ? 2 * CRASHES_BEFORE_REMOTE : MAX_CRASHES)) return undefined;
+  const crashed = describeCrashes(crashes);
+  return checkFailed(subject, remote ? `${crashed}, even with Athena` : withoutRemote(crashed));
 }
 
 const checkFailed = (subject: Subject, message: string): Promise<Judgement> =>

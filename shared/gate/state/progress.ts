@@ -55,6 +55,8 @@ export type StepNamed<Name extends Step["name"]> = Extract<Step, { name: Name }>
 export interface Waiting {
   /** Where the remote engine has got to. */
   remote?: unknown;
+  /** How the delivery exhausted the function, as a sentence. From then on, the remote engine measures it. */
+  exhausted?: string;
   /**
    * The related files that the delivery has already failed against: their objects' versions, joined with commas by
    * `versionsOf`. It is only compared whole, to see whether any of them has been replaced since.

@@ -76,7 +76,7 @@ function stepAfter(progress: RunProgress, { run, observation, goodRows }: RunBod
 
 async function judgeDelivery(gate: Gate, progress: RunProgress, subject: Subject, problem?: string): Promise<Attempt> {
   if (progress.trigger.type === "erased") return "gone";
-  const unread = await judgeUnread(progress, subject, problem);
+  const unread = await judgeUnread(gate, progress, subject, problem);
   if (unread) return unread;
   const source = await sourceOf(gate, progress);
   if (!source) return "gone";
@@ -99,7 +99,7 @@ async function judgeBytes(
   scratch: string,
 ): Promise<Attempt> {
   const reviewedAt = reviewOf(progress)?.at;
-  const request = { subject, source, scratch, waiting: waitingOf(progress), reviewedAt };
+  const request = { subject, source, scratch, waiting: waitingOf(progress), reviewedAt, crashes: progress.crashes };
   const found = await measureDelivery(gate, progress.delivery, request);
   if ("waiting" in found) return found;
   const { measured, awaited, file } = found;
@@ -109,7 +109,9 @@ async function judgeBytes(
     const twin = passesAsNew(judgement) && (await claimContent(gate, dataset, judgement.observation));
     if (twin) judgement = await concludeAfterTwin(subject, measured, twin);
 
-    if (failedOnAwaited(awaited, judgement.run, contract)) return { waiting: { failedAgainst: versionsOf(awaited) } };
+    if (failedOnAwaited(awaited, judgement.run, contract)) {
+      return { waiting: { failedAgainst: versionsOf(awaited), exhausted: request.waiting.exhausted } };
+    }
     if (found.isTooLarge) return judgement;
     const run = await storeEvidence(gate, progress, judgement.run, scratch, file);
     const goodRows = judgement.copies && (await storeGoodRows(gate, run.run_id, source, judgement.copies));

@@ -6,7 +6,7 @@ import { type Relation, UnreadableFile } from "../../formats/types.ts";
 import { ANSWERS_PREFIX } from "../../model/analytics.ts";
 import type { FormatOptions } from "../../model/contract.ts";
 import { ObjectGone, type ObjectStore } from "../../model/object-store.ts";
-import { fileFailure, type Result } from "../../model/result.ts";
+import { fileFailure, OUT_OF_RESOURCES, type Result } from "../../model/result.ts";
 import { type Athena, startQuery } from "../../sql/athena/api.ts";
 import { TRINO } from "../../sql/athena/dialect.ts";
 import {
@@ -81,7 +81,7 @@ export async function measureOnAthena(setup: AthenaSetup, request: RemoteRequest
 function toFailure(error: unknown): Result | undefined {
   if (error instanceof UnreadableFile) return fileFailure("readable", error.message);
   if (!(error instanceof QueryStopped || error instanceof QueryError)) return undefined;
-  return fileFailure("resources", `The file could not be checked on Athena: ${error.message}`);
+  return fileFailure(OUT_OF_RESOURCES, `The file could not be checked on Athena: ${error.message}`);
 }
 
 async function stage({ staging }: AthenaSetup, request: RemoteRequest, session: Session): Promise<Progress> {
