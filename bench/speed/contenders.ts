@@ -8,6 +8,7 @@ import type { Run } from "../../shared/model/run.ts";
 const HERE = fileURLToPath(new URL(".", import.meta.url));
 const ROOT = join(HERE, "..", "..");
 export const TOOLS = join(ROOT, ".tools");
+const POLARS_VERSION = "0.25.2";
 
 export interface Counts {
   rows: number | null;
@@ -17,6 +18,8 @@ export interface Counts {
 
 export interface Contender {
   name: string;
+  /** Variables to add to its environment. */
+  env?: Record<string, string>;
   command(path: string): [program: string, ...parameters: string[]];
   counts(output: string): Counts;
 }
@@ -51,6 +54,24 @@ function pandera(name: string, ...flags: string[]): Contender {
   return { name, command: (path) => [python, join(HERE, "peer.py"), path, ...flags], counts: JSON.parse };
 }
 
+/** The package asks for Node 22 and runs on 20, where npm leaves out its binary unless that is named too. */
+function polars(): Contender {
+  const prefix = join(TOOLS, "polars");
+  const modules = join(prefix, "node_modules");
+  if (!existsSync(join(modules, "nodejs-polars"))) {
+    console.error(`Installing Polars from npm into ${prefix}.`);
+    const binary = `nodejs-polars-${process.platform}-${process.arch}${process.platform === "linux" ? "-gnu" : ""}`;
+    const packages = ["nodejs-polars", binary].map((name) => `${name}@${POLARS_VERSION}`);
+    execFileSync("npm", ["install", "--silent", "--prefix", prefix, ...packages], { stdio: "inherit" });
+  }
+  return {
+    name: "Polars by hand",
+    env: { NODE_PATH: modules },
+    command: (path) => [process.execPath, join(HERE, "polars.cjs"), path],
+    counts: JSON.parse,
+  };
+}
+
 /** Compiled first, so that it pays for no TypeScript loader. */
 async function floor(): Promise<Contender> {
   const outfile = join(TOOLS, "bench", "floor.mjs");
@@ -59,7 +80,21 @@ async function floor(): Promise<Contender> {
   return { name: "plain SQL", command: (path) => [process.execPath, outfile, path], counts: JSON.parse };
 }
 
-/** Weir comes first. */
-export async function contenders(): Promise<Contender[]> {
-  return [weir(), pandera("pandera, rules only"), pandera("pandera with a profile", "--profile"), await floor()];
+/** The first two do the same work as Weir: the rules and a profile. */
+const PEERS: Record<string, () => Contender | Promise<Contender>> = {
+  pandera: () => pandera("pandera with a profile", "--profile"),
+  polars,
+  "pandera-rules": () => pandera("pandera, rules only"),
+  sql: floor,
+};
+
+/** Weir, and then the named peers. */
+export async function contenders(names = Object.keys(PEERS)): Promise<Contender[]> {
+  const all = [weir()];
+  for (const name of names) {
+    const peer = PEERS[name];
+    if (!peer) throw new Error(`${name} is not one of the peers: ${Object.keys(PEERS).join(", ")}`);
+    all.push(await peer());
+  }
+  return all;
 }

@@ -48,10 +48,13 @@ const first = async (sql: string): Promise<Record<string, unknown>> =>
   (await connection.runAndReadAll(sql)).getRowObjectsJS()[0] ?? {};
 
 const columns = Object.entries(TYPES).map(([name, type]) => `${name}: '${type}'`);
+const text = path.endsWith(".csv'")
+  ? `read_csv(${path}, header = true, auto_detect = false, columns = {${columns}})`
+  : `read_json(${path}, columns = {${columns}})`;
 await connection.run(
-  path.endsWith(".csv'")
-    ? `create table orders as from read_csv(${path}, header = true, auto_detect = false, columns = {${columns}})`
-    : `create view orders as from read_parquet(${path})`,
+  path.endsWith(".parquet'")
+    ? `create view orders as from read_parquet(${path})`
+    : `create table orders as from ${text}`,
 );
 
 const profile = Object.entries(TYPES).flatMap(([name, type]) =>

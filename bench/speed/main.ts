@@ -1,29 +1,32 @@
-/** npm run bench -- [--runs N] [WORKLOAD...], where a workload is written like 10k.csv or 1M.parquet. */
-import { spawnSync } from "node:child_process";
+/**
+ * npm run bench -- [--runs N] [--against PEER,...] [--cpu] [WORKLOAD...]
+ * A workload is written like 10k.csv or 1M.jsonl.gz. The peers are in contenders.ts. `--cpu` gives processor time, which
+ * a busy machine disturbs less than it does the clock.
+ */
+import { createReadStream } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { arch, availableParallelism } from "node:os";
 import { join } from "node:path";
+import { finished } from "node:stream/promises";
 import { parseArgs } from "node:util";
 import { median } from "simple-statistics";
 import { type Contender, type Counts, contenders, TOOLS } from "./contenders.ts";
-import { ordersFile, type Workload } from "./workload.ts";
+import { timeProcess } from "./time-process.ts";
+import { FORMATS, ordersFile, type Workload } from "./workload.ts";
 
-const WORKLOADS = ["10k.csv", "1M.parquet", "1M.csv", "10M.parquet", "10M.csv"];
+const WORKLOADS = ["10k.csv", ...["1M", "10M"].flatMap((rows) => FORMATS.map((format) => `${rows}.${format}`))];
 
 function parseWorkload(name: string): Workload {
-  const [, count, unit, format] = /^(\d+)([kM])\.(csv|parquet)$/.exec(name) ?? [];
-  if (format !== "csv" && format !== "parquet") throw new Error(`${name} is not a workload such as 1M.csv`);
+  const [, count, unit, extension] = /^(\d+)([kM])\.(.+)$/.exec(name) ?? [];
+  const format = FORMATS.find((known) => known === extension);
+  if (!format) throw new Error(`${name} is not a workload such as 1M.csv; the formats are ${FORMATS.join(", ")}`);
   return { rows: Number(count) * (unit === "k" ? 1e3 : 1e6), format };
 }
 
-/** Times a whole process, from its start to its exit. */
 function time(contender: Contender, path: string): { seconds: number; counts: Counts } {
-  const [program, ...parameters] = contender.command(path);
-  const start = performance.now();
-  const { stdout, stderr, error } = spawnSync(program, parameters, { encoding: "utf8", maxBuffer: 2 ** 28 });
-  const seconds = (performance.now() - start) / 1000;
-  if (!stdout) throw new Error(`${contender.name} gave no result: ${error ?? stderr}`);
-  return { seconds, counts: contender.counts(stdout) };
+  const { seconds, cpuSeconds, stdout, stderr } = timeProcess(contender.command(path), contender.env);
+  if (!stdout) throw new Error(`${contender.name} gave no result: ${stderr}`);
+  return { seconds: values.cpu ? cpuSeconds : seconds, counts: contender.counts(stdout) };
 }
 
 function summary({ rows, failed }: Counts): string {
@@ -36,31 +39,34 @@ function summary({ rows, failed }: Counts): string {
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { runs: { type: "string", default: "5" } },
+  options: { runs: { type: "string", default: "5" }, against: { type: "string" }, cpu: { type: "boolean" } },
 });
 const runs = Number(values.runs);
 if (!Number.isInteger(runs) || runs < 1) throw new Error("--runs takes a whole number from 1");
 const folder = join(TOOLS, "bench");
 await mkdir(folder, { recursive: true });
-const all = await contenders();
+const all = await contenders(values.against?.split(",").filter(Boolean));
 
 const printRow = (cells: string[]): void => console.log(`| ${cells.join(" | ")} |`);
 
-console.log(`Median of ${runs} runs in turn; ${availableParallelism()} cores, ${arch()}, Node ${process.version}.`);
+console.log(
+  `Median ${values.cpu ? "processor " : ""}time of ${runs} runs in turn; ${availableParallelism()} cores, ${arch()}, Node ${process.version}.`,
+);
 console.log("In brackets: that time divided by Weir's.\n");
 printRow(["Workload", ...all.map(({ name }) => name)]);
 printRow(["---", ...all.map(() => "---")]);
 for (const name of positionals.length > 0 ? positionals : WORKLOADS) {
   const path = await ordersFile(folder, parseWorkload(name));
-  // The first round warms the page cache, and is not timed.
-  const answers = all.map((contender) => summary(time(contender, path).counts));
+  // Reading the file puts it in the page cache, so that the first contender does not pay for the disk.
+  await finished(createReadStream(path, { highWaterMark: 2 ** 22 }).resume());
+  const rounds = Array.from({ length: runs }, () => all.map((contender) => time(contender, path)));
+  const answers = rounds[0]?.map(({ counts }) => summary(counts)) ?? [];
   if (new Set(answers).size > 1) {
     throw new Error(
       `The counts for ${name} differ:\n${all.map((one, at) => `${one.name}: ${answers[at]}`).join("\n")}`,
     );
   }
-  const rounds = Array.from({ length: runs }, () => all.map((contender) => time(contender, path).seconds));
-  const medians = all.map((_, index) => median(rounds.flatMap((round) => round[index] ?? [])));
+  const medians = all.map((_, index) => median(rounds.flatMap((round) => round[index]?.seconds ?? [])));
   const [weir = 0] = medians;
   const ratio = (seconds: number, index: number): string => (index > 0 ? ` (${(seconds / weir).toFixed(2)})` : "");
   printRow([name, ...medians.map((seconds, index) => `${seconds.toFixed(2)} s${ratio(seconds, index)}`)]);

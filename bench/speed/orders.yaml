@@ -1,4 +1,4 @@
-# The benchmark's 20 rules. peer.py and floor.ts state the same ones, under the same ids.
+# The benchmark's 20 rules. peer.py, polars.cjs and floor.ts state the same ones, under the same ids.
 dataset: orders
 rules:
   - { rule_id: id_filled, check_type: is_not_null, column_name: order_id }

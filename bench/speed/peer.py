@@ -10,6 +10,7 @@ import pandas as pd
 import pandera.pandas as pa
 import pyarrow
 import pyarrow.csv
+import pyarrow.json
 import pyarrow.parquet
 from pandera.pandas import Check, Column
 
@@ -17,6 +18,8 @@ path = sys.argv[1]
 if path.endswith(".csv"):
     options = pyarrow.csv.ConvertOptions(column_types={"zip": pyarrow.string()})
     table = pyarrow.csv.read_csv(path, convert_options=options)
+elif ".jsonl" in path:
+    table = pyarrow.json.read_json(path)
 else:
     table = pyarrow.parquet.read_table(path)
 orders = table.to_pandas(types_mapper={pyarrow.string(): pd.StringDtype("pyarrow")}.get, date_as_object=False)

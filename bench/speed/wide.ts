@@ -2,7 +2,6 @@
  * npm run bench:wide -- [--runs N] [WORD...] times the command on other formats, shapes and jobs. With words, it runs
  * only the cases whose name contains one.
  */
-import { spawnSync } from "node:child_process";
 import { cp, mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -10,6 +9,7 @@ import { parseArgs } from "node:util";
 import { median } from "simple-statistics";
 import { parse } from "yaml";
 import { copied, FOLDER, orders, wideFile, workbook, written } from "./inputs.ts";
+import { timeProcess } from "./time-process.ts";
 import { ordersFile } from "./workload.ts";
 
 const WEIR = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
@@ -78,7 +78,6 @@ async function withHistory(days: number): Promise<Job> {
 const JOBS: Record<string, () => Promise<Job>> = {
   "1M rows, gzip CSV": () => ordersAs("orders.csv.gz", "format csv, compression gzip"),
   "1M rows, zstd CSV": () => ordersAs("orders.csv.zst", "format csv, compression zstd"),
-  "1M rows, JSON Lines": () => ordersAs("orders.jsonl", "format json"),
   "100k rows, xlsx": async () =>
     check(await workbook("orders.xlsx", `from ${await orders(MILLION)} limit 100000`), ...RULES),
   "1M rows, every one failing 3 rules": async () => {
@@ -123,18 +122,16 @@ const JOBS: Record<string, () => Promise<Job>> = {
   },
 };
 
-function run({ args, env }: Job): { seconds: number; megabytes: number } {
-  const start = performance.now();
-  const { status, stdout, stderr } = spawnSync(process.execPath, ["--import", REPORT_PEAK, WEIR, ...args], {
-    encoding: "utf8",
-    maxBuffer: 2 ** 30,
-    env: { ...process.env, ...env },
-  });
+function run({ args, env }: Job): { seconds: number; cpuSeconds: number; megabytes: number } {
+  const { status, stdout, stderr, seconds, cpuSeconds } = timeProcess(
+    [process.execPath, "--import", REPORT_PEAK, WEIR, ...args],
+    env,
+  );
   const unread = args[0] === "check" && status !== 2 && JSON.parse(stdout).row_count === null;
   if (status === null || status > 1 || unread) {
     throw new Error(`weir ${args.join(" ")} failed: ${stderr}${stdout.slice(0, 900)}`);
   }
-  return { seconds: (performance.now() - start) / 1000, megabytes: Number(/peak (\d+)/.exec(stderr)?.[1]) / 1024 };
+  return { seconds, cpuSeconds, megabytes: Number(/peak (\d+)/.exec(stderr)?.[1]) / 1024 };
 }
 
 const { values, positionals } = parseArgs({
@@ -142,7 +139,9 @@ const { values, positionals } = parseArgs({
   options: { runs: { type: "string", default: "3" } },
 });
 await mkdir(FOLDER, { recursive: true });
-console.log(`Median of ${values.runs} runs.\n\n| Job | Time | Peak memory |\n| --- | --- | --- |`);
+console.log(
+  `Median of ${values.runs} runs.\n\n| Job | Time | Processor time | Peak memory |\n| --- | --- | --- | --- |`,
+);
 for (const [name, prepare] of Object.entries(JOBS)) {
   if (positionals.length > 0 && !positionals.some((word) => name.includes(word))) continue;
   const job = await prepare();
@@ -152,5 +151,6 @@ for (const [name, prepare] of Object.entries(JOBS)) {
     runs.push(run(job));
   }
   const peak = Math.max(...runs.map(({ megabytes }) => megabytes));
-  console.log(`| ${name} | ${median(runs.map(({ seconds }) => seconds)).toFixed(2)} s | ${peak.toFixed(0)} MB |`);
+  const times = [runs.map(({ seconds }) => seconds), runs.map(({ cpuSeconds }) => cpuSeconds)];
+  console.log(`| ${name} | ${times.map((all) => `${median(all).toFixed(2)} s`).join(" | ")} | ${peak.toFixed(0)} MB |`);
 }

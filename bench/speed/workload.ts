@@ -4,10 +4,20 @@ import { join } from "node:path";
 import { openSession } from "../../shared/sql/duckdb/session.ts";
 import { quoteText } from "../../shared/sql/quote.ts";
 
+/** DuckDB's options for writing a file, by its extension. */
+const COPY_OPTIONS = {
+  parquet: "format parquet",
+  csv: "format csv",
+  jsonl: "format json",
+  "jsonl.gz": "format json, compression gzip",
+};
+
 export interface Workload {
   rows: number;
-  format: "csv" | "parquet";
+  format: keyof typeof COPY_OPTIONS;
 }
+
+export const FORMATS = Object.keys(COPY_OPTIONS) as Workload["format"][];
 
 /** A number below `limit` that depends only on the row and the column. */
 const pick = (column: number, limit: number): string => `cast(hash(i, ${column}) % ${limit} as integer)`;
@@ -39,7 +49,7 @@ export async function ordersFile(folder: string, { rows, format }: Workload): Pr
   if (existsSync(path)) return path;
   const session = await openSession();
   try {
-    await session.query(`copy (${ordersSql(rows)}) to ${quoteText(`${path}.draft`)} (format ${format})`);
+    await session.query(`copy (${ordersSql(rows)}) to ${quoteText(`${path}.draft`)} (${COPY_OPTIONS[format]})`);
   } finally {
     await session.close();
   }
