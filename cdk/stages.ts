@@ -34,7 +34,7 @@ const fileSchema = z.object({ context: z.object({ stages: z.record(z.string(), s
 /** One entry of `context.stages` in cdk.json. */
 export type StageSettings = z.infer<typeof stageSchema>;
 
-function readStages(path: string): Record<string, StageSettings> | undefined {
+export function readStages(path: string): Record<string, StageSettings> | undefined {
   try {
     return fileSchema.parse(JSON.parse(readFileSync(path, "utf8"))).context?.stages;
   } catch (error) {
@@ -49,7 +49,7 @@ function readStages(path: string): Record<string, StageSettings> | undefined {
  */
 export function readStage(stage: string, path = "cdk.json"): StageSettings | undefined {
   const stages = readStages(path);
-  if (stages && !Object.hasOwn(stages, stage)) {
+  if (stages && Object.keys(stages).length > 0 && !Object.hasOwn(stages, stage)) {
     throw new ContractError(`${path} has no stage "${stage}". Its stages are ${Object.keys(stages).join(", ")}.`);
   }
   return stages?.[stage];

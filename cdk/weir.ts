@@ -31,6 +31,7 @@ import { createMonitoring } from "./resources/monitoring.ts";
 import { createBucket, createLedgerTable, type Retention } from "./resources/storage.ts";
 import { createTimers } from "./resources/timers.ts";
 import { checkProps } from "./synth-checks/props.ts";
+import { checkSql } from "./synth-checks/sql.ts";
 
 const DISPOSABLE_STAGES = ["dev", "qa", "test"];
 const DEFAULT_MEMORY_MB = 3008;
@@ -107,6 +108,7 @@ export class Weir extends Construct {
     const settings = settingsOf(props);
     const { prefix } = settings;
     const definitions = loadDefinitions(props);
+    checkSql(definitions.contracts, definitions.suites);
     const retention: Retention = { retain: props.retainData ?? !DISPOSABLE_STAGES.includes(stage), encryptionKey };
 
     const resources = createResources(this, props, prefix, retention);

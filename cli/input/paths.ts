@@ -25,3 +25,9 @@ export async function requireFolder(path: string): Promise<void> {
 export function warnOfMisnamed(folder: string): void {
   for (const key of nonUtf8Keys(folder, "", { recursive: true })) warn(describeNonUtf8Key(key));
 }
+
+export function parseS3Address(address: string): { bucket: string; key: string } | undefined {
+  const [, bucket, key = ""] = /^s3:\/\/([^/]*)\/?(.*)$/is.exec(address) ?? [];
+  if (bucket === "") throw new UsageError(`${address}: has no bucket. Write s3://bucket/key`);
+  return bucket === undefined ? undefined : { bucket, key };
+}

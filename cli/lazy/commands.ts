@@ -5,6 +5,7 @@ export const lazyCommands = {
   dashboard: () => import("../commands/dashboard.ts"),
   demo: () => import("../commands/demo/demo.ts"),
   dev: () => import("../commands/dev.ts"),
+  explain: () => import("../commands/explain.ts"),
   import: () => import("../commands/import.ts"),
   init: () => import("../commands/init.ts"),
   read: () => import("../commands/read.ts"),
@@ -13,4 +14,5 @@ export const lazyCommands = {
   rules: () => import("../commands/rules.ts"),
   smoke: () => import("../commands/smoke.ts"),
   suite: () => import("../commands/suite.ts"),
+  validate: () => import("../commands/validate.ts"),
 };

@@ -55,6 +55,26 @@ export function addJudgingCommands(program: Command): void {
 
 export function addContractCommands(program: Command): void {
   setAction(
+    program
+      .command("validate [dir]")
+      .description("check the contracts and suites in a folder, with no data")
+      .option("--stage <name>", "only this stage of cdk.json; by default, each of them")
+      .addOption(variablesOption()),
+    lazyCommands.validate,
+    "run",
+  );
+  setAction(
+    program
+      .command("explain <key>")
+      .description("say which dataset, date, contract and delivery a key gets, and why")
+      .option("--dir <dir>", "holds contracts and cdk.json", ".")
+      .option("--stage <name>", "use the settings that cdk.json gives this stage")
+      .addOption(variablesOption())
+      .option("--json", "print it as JSON"),
+    lazyCommands.explain,
+    "run",
+  );
+  setAction(
     addContractOptions(program.command("init <files...>").description("print a contract that fits these files"))
       .option("--dataset <name>", "the dataset to name in it", notBlank)
       .option("--json", "print it as JSON"),

@@ -1,6 +1,6 @@
 import type { Contract } from "../model/contract.ts";
 import { nameOfContract } from "../object-keys/contract-match.ts";
-import { ContractError } from "../util/errors.ts";
+import { ContractError, mapReportingAll } from "../util/errors.ts";
 import { validate } from "../util/validation.ts";
 import { listDocuments, readDocument, type Variables } from "./document.ts";
 import { schemaFor } from "./schema.ts";
@@ -15,12 +15,12 @@ export function loadContract(path: string, variables: Variables = {}): Contract 
 
 /** Loads every contract in a folder and its subfolders, and checks them against each other. A missing folder has none. */
 export function loadContracts(dir: string, variables: Variables = {}): Contract[] {
-  const contracts = listDocuments(dir).map((path) => bindRuleList(readContract(path, variables)));
+  const contracts = mapReportingAll(listDocuments(dir), (path) => bindRuleList(readContract(path, variables)));
   checkNoSharedClaims(contracts);
-  for (const contract of contracts) {
+  mapReportingAll(contracts, (contract) => {
     checkNameIsReachable(contract);
     checkRulesAreReachable(contract, contracts);
-  }
+  });
   return contracts;
 }
 

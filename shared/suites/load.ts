@@ -3,7 +3,7 @@ import { listDocuments, loadDocument, type Variables } from "../contract/documen
 import { contractKeys, cronSchema } from "../contract/schema.ts";
 import { formatSchema } from "../formats/schema.ts";
 import { entriesSchema, nameSchema, oneOrMany, timezoneSchema } from "../model/schemas/values.ts";
-import { ContractError } from "../util/errors.ts";
+import { ContractError, mapReportingAll } from "../util/errors.ts";
 import { unknownName } from "../util/validation.ts";
 import { toSchedulerCron } from "./schedule.ts";
 import { queriesOf } from "./select.ts";
@@ -119,7 +119,7 @@ export function loadSuite(path: string, variables: Variables): Suite {
 
 /** Loads every suite in a folder and its subfolders. A missing folder has none. */
 export function loadSuites(dir: string, variables: Variables): Suite[] {
-  const suites = listDocuments(dir).map((path) => loadSuite(path, variables));
+  const suites = mapReportingAll(listDocuments(dir), (path) => loadSuite(path, variables));
   for (const suite of suites) {
     const first = suites.find(({ name }) => name === suite.name);
     if (first !== suite) throw new ContractError(`${first?.path} and ${suite.path} are both for "${suite.name}"`);

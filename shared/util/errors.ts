@@ -22,3 +22,19 @@ export class Refusal extends Error {
 export class ContractError extends Error {
   override name = "ContractError";
 }
+
+/** Maps every item, even after a mistake, and then throws one `ContractError` that lists all the mistakes. */
+export function mapReportingAll<Item, Value>(items: Item[], read: (item: Item) => Value): Value[] {
+  const mistakes: string[] = [];
+  const values = items.flatMap((item) => {
+    try {
+      return [read(item)];
+    } catch (error) {
+      if (!(error instanceof ContractError)) throw error;
+      mistakes.push(error.message);
+      return [];
+    }
+  });
+  if (mistakes.length > 0) throw new ContractError(mistakes.join("\n"));
+  return values;
+}
