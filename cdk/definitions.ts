@@ -1,4 +1,5 @@
 import { loadContracts } from "../shared/contract/load.ts";
+import { prefixesOf } from "../shared/gate/settings.ts";
 import type { Contract } from "../shared/model/contract.ts";
 import { loadSuites } from "../shared/suites/load.ts";
 import type { Suite } from "../shared/suites/types.ts";
@@ -6,6 +7,7 @@ import { mapReportingAll } from "../shared/util/errors.ts";
 import type { WeirProps } from "./props.ts";
 import { checkMatch } from "./synth-checks/match.ts";
 import { checkSuiteAccess } from "./synth-checks/suites.ts";
+import { checkWatched } from "./synth-checks/watched.ts";
 
 export const DEFAULT_CONTRACTS_DIR = "contracts";
 export const DEFAULT_SUITES_DIR = "suites";
@@ -20,11 +22,13 @@ export interface Definitions {
  * Loads and checks a stage's contracts and suites, for the synth and for `weir validate`. Each then vets the SQL.
  * @throws ContractError
  */
-export function loadDefinitions({ stage, variables, prefix = "", contractsDir, suitesDir }: WeirProps): Definitions {
+export function loadDefinitions(props: WeirProps): Definitions {
+  const { stage, variables, contractsDir, suitesDir } = props;
+  checkWatched(props);
   const values = { ...variables, stage };
   const contracts = loadContracts(contractsDir ?? DEFAULT_CONTRACTS_DIR, values);
   const suites = loadSuites(suitesDir ?? DEFAULT_SUITES_DIR, values);
-  mapReportingAll(contracts, (contract) => checkMatch(contract, prefix));
+  mapReportingAll(contracts, (contract) => checkMatch(contract, prefixesOf(props)));
   mapReportingAll(suites, checkSuiteAccess);
   return { contracts, suites };
 }

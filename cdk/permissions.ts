@@ -4,13 +4,14 @@ import { PolicyStatement } from "aws-cdk-lib/aws-iam";
 import type { IKey } from "aws-cdk-lib/aws-kms";
 import type { IBucket } from "aws-cdk-lib/aws-s3";
 import { EVENT_SOURCE, smokeFolder } from "../functions/deployment.ts";
+import type { CleanTarget } from "./resources/clean.ts";
 import type { Messaging } from "./resources/messaging.ts";
+import type { BucketLocation } from "./resources/own-buckets.ts";
 
 /** The resources that a stage's roles are granted access to. */
 export interface StageResources {
-  landing: IBucket;
-  prefix: string;
-  clean: IBucket;
+  watched: BucketLocation[];
+  clean: CleanTarget;
   quarantine: IBucket;
   table: ITable;
   messaging: Messaging;
@@ -35,10 +36,10 @@ const read = (bucket: IBucket, prefix = ""): PolicyStatement[] => [
   ...useKey(bucket.encryptionKey),
 ];
 
-const write = (bucket: IBucket): PolicyStatement[] => [
+const write = (bucket: IBucket, prefix = ""): PolicyStatement[] => [
   allow(
     ["s3:PutObject", "s3:AbortMultipartUpload", "s3:DeleteObject", "s3:DeleteObjectVersion"],
-    [bucket.arnForObjects("*")],
+    [bucket.arnForObjects(`${prefix}*`)],
   ),
   ...writeWithKey(bucket.encryptionKey),
 ];
@@ -49,7 +50,7 @@ const LEDGER_ACTIONS = ["GetItem", "BatchGetItem", "Query", "PutItem", "UpdateIt
 );
 
 export function statementsFor(permissions: Permission[], resources: StageResources): PolicyStatement[] {
-  const { landing, prefix, clean, quarantine, table, messaging } = resources;
+  const { watched, clean, quarantine, table, messaging } = resources;
   const defaultBus = Stack.of(table).formatArn({ service: "events", resource: "event-bus", resourceName: "default" });
   const statements: Record<Permission, PolicyStatement[]> = {
     ledger: [
@@ -66,13 +67,17 @@ export function statementsFor(permissions: Permission[], resources: StageResourc
       allow(["sqs:SendMessage"], [messaging.queue.queueArn]),
       ...writeWithKey(messaging.queue.encryptionMasterKey),
     ],
-    readLanding: read(landing, prefix),
-    readCopies: [...read(clean), ...read(quarantine)],
+    readLanding: watched.flatMap(({ bucket, prefix }) => read(bucket, prefix)),
+    readCopies: [...read(clean.bucket, clean.prefix), ...read(quarantine)],
     // Only tags are written on the landing bucket: none of Weir's functions can change or delete a landed file.
     writeCopies: [
-      ...write(clean),
+      ...write(clean.bucket, clean.prefix),
+      ...(clean.isShared ? [allow(["s3:GetBucketVersioning"], [clean.bucket.bucketArn])] : []),
       ...write(quarantine),
-      allow([...READ_TAGS, "s3:PutObjectTagging", "s3:PutObjectVersionTagging"], [landing.arnForObjects(`${prefix}*`)]),
+      allow(
+        [...READ_TAGS, "s3:PutObjectTagging", "s3:PutObjectVersionTagging"],
+        watched.map(({ bucket, prefix }) => bucket.arnForObjects(`${prefix}*`)),
+      ),
     ],
     // The sweep erases expired rows. It can read nothing in quarantine, and cannot delete a held file.
     eraseRows: [
@@ -82,10 +87,10 @@ export function statementsFor(permissions: Permission[], resources: StageResourc
         [quarantine.arnForObjects("*/_failed_rows.csv"), quarantine.arnForObjects("*/_good_rows/*")],
       ),
     ],
-    landSmokeFiles: [
-      allow(["s3:PutObject", ...READ_TAGS], [landing.arnForObjects(`${smokeFolder(prefix)}*`)]),
-      ...writeWithKey(landing.encryptionKey),
-    ],
+    landSmokeFiles: watched.flatMap(({ bucket, prefix }) => [
+      allow(["s3:PutObject", ...READ_TAGS], [bucket.arnForObjects(`${smokeFolder(prefix)}*`)]),
+      ...writeWithKey(bucket.encryptionKey),
+    ]),
   };
   return permissions.flatMap((permission) => statements[permission]);
 }

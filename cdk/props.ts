@@ -43,6 +43,32 @@ export interface DashboardProps {
   readonly clientId?: string;
 }
 
+export interface WatchedLocation {
+  /**
+   * A bucket of your own, on the same terms as `landingBucket`.
+   * @default - `landingBucket`, or else a new, versioned bucket
+   */
+  readonly bucket?: IBucket;
+
+  /** Only keys that start with this are judged. */
+  readonly prefix: string;
+}
+
+export interface CleanLocation {
+  readonly bucket: IBucket;
+
+  /**
+   * A folder, ending in a slash, that is put before each published key.
+   * @default - none
+   */
+  readonly prefix?: string;
+}
+
+export interface ReadGuard {
+  /** The ARNs of the roles that may read unchecked objects. Spark, Hive and SFTP servers must, to rename a file. */
+  readonly producers: string[];
+}
+
 export interface WeirProps {
   /** Names this deployment in commands, alerts and `${stage}`. It must be unique in its account and region. */
   readonly stage: string;
@@ -114,11 +140,25 @@ export interface WeirProps {
   readonly prefix?: string;
 
   /**
-   * Lets nobody but Weir read a landed object until it has passed or been released. A bucket of your own
+   * Up to 10 places where files land, instead of one `prefix`. A file keeps its key in the clean bucket, so no prefix
+   * may start another, even in another bucket.
+   * @default - `prefix` in `landingBucket`
+   */
+  readonly watch?: WatchedLocation[];
+
+  /**
+   * A versioned bucket of your own to publish to, or a folder in one, in this account and region. Weir erases only the
+   * versions that it wrote there. If it is encrypted with a customer key, import it with that `encryptionKey`.
+   * @default - a new, versioned bucket
+   */
+  readonly cleanBucket?: IBucket | CleanLocation;
+
+  /**
+   * Lets nobody but Weir and the `producers` read a landed object until it has passed or been released. A bucket of your own
    * must be versioned and defined in the same stack.
    * @default false
    */
-  readonly guardReads?: boolean;
+  readonly guardReads?: boolean | ReadGuard;
 
   /**
    * Encrypts the buckets that Weir creates and its table.

@@ -1,6 +1,6 @@
 import { type App, Size, Stack } from "aws-cdk-lib";
 import { Key } from "aws-cdk-lib/aws-kms";
-import { Bucket } from "aws-cdk-lib/aws-s3";
+import { Bucket, type IBucket } from "aws-cdk-lib/aws-s3";
 import type { StageSettings } from "./stages.ts";
 import { Weir } from "./weir.ts";
 
@@ -11,15 +11,23 @@ export function createStageStack(app: App, stage: string, settings: StageSetting
     description: `Weir, the data-quality gate: stage ${stage}`,
     env: { account, region },
   });
-  const landingKey = landingKeyArn ? Key.fromKeyArn(stack, "LandingKey", landingKeyArn) : undefined;
+  const importBucket = (id: string, bucketName: string, keyArn?: string): IBucket =>
+    Bucket.fromBucketAttributes(stack, `${id}Bucket`, {
+      bucketName,
+      encryptionKey: keyArn ? Key.fromKeyArn(stack, `${id}Key`, keyArn) : undefined,
+    });
+  const clean = typeof settings.cleanBucket === "string" ? { bucket: settings.cleanBucket } : settings.cleanBucket;
   new Weir(stack, "Weir", {
     ...props,
     stage,
     athenaScanLimit: athenaScanLimitGiB ? Size.gibibytes(athenaScanLimitGiB) : undefined,
     encryptionKey: encryptionKeyArn ? Key.fromKeyArn(stack, "DataKey", encryptionKeyArn) : undefined,
-    landingBucket: landingBucket
-      ? Bucket.fromBucketAttributes(stack, "LandingBucket", { bucketName: landingBucket, encryptionKey: landingKey })
-      : undefined,
+    landingBucket: landingBucket ? importBucket("Landing", landingBucket, landingKeyArn) : undefined,
+    watch: settings.watch?.map(({ bucket, prefix, keyArn }, index) => ({
+      bucket: bucket ? importBucket(`Watched${index}`, bucket, keyArn) : undefined,
+      prefix,
+    })),
+    cleanBucket: clean && { bucket: importBucket("Clean", clean.bucket, clean.keyArn), prefix: clean.prefix },
   });
   return stack;
 }

@@ -4,6 +4,9 @@ import { channelsSchema } from "../shared/alerts/channels/settings.ts";
 import { dashboardSchema } from "../shared/api/hosted/settings.ts";
 import { ContractError } from "../shared/util/errors.ts";
 
+/** A bucket's name, a prefix in it, and the ARN of its customer key. */
+const ownBucket = z.strictObject({ bucket: z.string(), prefix: z.string().optional(), keyArn: z.string().optional() });
+
 const stageSchema = z.strictObject({
   account: z.string().optional(),
   region: z.string().optional(),
@@ -17,7 +20,9 @@ const stageSchema = z.strictObject({
   landingBucket: z.string().optional(),
   landingKeyArn: z.string().optional(),
   prefix: z.string().optional(),
-  guardReads: z.boolean().optional(),
+  watch: z.array(ownBucket.partial({ bucket: true }).required({ prefix: true })).optional(),
+  cleanBucket: z.union([z.string(), ownBucket]).optional(),
+  guardReads: z.union([z.boolean(), z.strictObject({ producers: z.array(z.string()) })]).optional(),
   encryptionKeyArn: z.string().optional(),
   retainData: z.boolean().optional(),
   memorySize: z.int().optional(),

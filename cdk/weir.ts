@@ -9,7 +9,7 @@ import type { IQueue } from "aws-cdk-lib/aws-sqs";
 import { Construct } from "constructs";
 import { apiExportName } from "../functions/deployment.ts";
 import type { GateSettings } from "../shared/gate/settings.ts";
-import { DEFAULT_SETTINGS } from "../shared/gate/settings.ts";
+import { DEFAULT_SETTINGS, prefixesOf } from "../shared/gate/settings.ts";
 import { Analytics } from "./analytics/analytics.ts";
 import { HostedDashboard } from "./dashboard/dashboard.ts";
 import { DEFAULT_CONTRACTS_DIR, loadDefinitions, ownersOf } from "./definitions.ts";
@@ -19,15 +19,12 @@ import { type StageResources, statementsFor } from "./permissions.ts";
 import type { WeirProps } from "./props.ts";
 import { createApi, createPolicy } from "./resources/api.ts";
 import { createChannels } from "./resources/channels.ts";
-import {
-  adoptLandingBucket,
-  createLandingBucket,
-  guardReads,
-  routeExpiries,
-  routeLandingEvents,
-} from "./resources/landing.ts";
+import { cleanTarget } from "./resources/clean.ts";
+import { routeExpiries, routeLandingEvents, watchedLocations } from "./resources/landing.ts";
 import { createMessaging, subscribe } from "./resources/messaging.ts";
 import { createMonitoring } from "./resources/monitoring.ts";
+import type { BucketLocation } from "./resources/own-buckets.ts";
+import { guardReads } from "./resources/read-guard.ts";
 import { createBucket, createLedgerTable, type Retention } from "./resources/storage.ts";
 import { createTimers } from "./resources/timers.ts";
 import { checkProps } from "./synth-checks/props.ts";
@@ -48,19 +45,19 @@ function settingsOf(props: WeirProps): GateSettings {
     unclaimed: props.unclaimed ?? DEFAULT_SETTINGS.unclaimed,
     ignore: props.ignore ?? DEFAULT_SETTINGS.ignore,
     passThrough: props.passThrough ?? DEFAULT_SETTINGS.passThrough,
-    prefix: props.prefix ?? DEFAULT_SETTINGS.prefix,
+    prefixes: prefixesOf(props),
     sampleRetentionDays: props.sampleRetentionDays ?? DEFAULT_SETTINGS.sampleRetentionDays,
     historyRetentionDays: props.historyRetentionDays ?? DEFAULT_SETTINGS.historyRetentionDays,
   };
 }
 
-function createResources(scope: Construct, props: WeirProps, prefix: string, retention: Retention): StageResources {
-  const { stage, encryptionKey, landingBucket } = props;
+function createResources(scope: Construct, props: WeirProps, retention: Retention): StageResources {
+  const { stage, encryptionKey } = props;
+  const watched = watchedLocations(scope, props, retention);
   return {
     messaging: createMessaging(scope, stage, encryptionKey !== undefined),
-    landing: landingBucket ? adoptLandingBucket(scope, landingBucket) : createLandingBucket(scope, retention),
-    prefix,
-    clean: createBucket(scope, "Clean", retention, { versioned: true }),
+    watched,
+    clean: cleanTarget(scope, props.cleanBucket, watched, retention),
     quarantine: createBucket(scope, "Quarantine", retention),
     table: createLedgerTable(scope, retention),
   };
@@ -72,13 +69,14 @@ function consume(worker: IFunction, queue: IQueue, maxConcurrency: number): void
 }
 
 /**
- * One stage of Weir: files that land in one bucket are judged, then copied to the clean bucket or held.
+ * One stage of Weir: files that land are judged, then copied to the clean bucket or held.
  *
  * @example
  * const weir = new Weir(stack, "Weir", { stage: "prod", alertEmails: ["data@example.com"] });
  * weir.cleanBucket.grantRead(loader);
  */
 export class Weir extends Construct {
+  /** With `watch`, the bucket of its first entry. */
   readonly landingBucket: IBucket;
   /** The only bucket that consumers should read. */
   readonly cleanBucket: IBucket;
@@ -106,17 +104,16 @@ export class Weir extends Construct {
     checkProps(props);
     const { stage, encryptionKey } = props;
     const settings = settingsOf(props);
-    const { prefix } = settings;
     const definitions = loadDefinitions(props);
     checkSql(definitions.contracts, definitions.suites);
     const retention: Retention = { retain: props.retainData ?? !DISPOSABLE_STAGES.includes(stage), encryptionKey };
 
-    const resources = createResources(this, props, prefix, retention);
+    const resources = createResources(this, props, retention);
     const { messaging } = resources;
     subscribe(messaging, props.alertEmails ?? [], ownersOf(definitions));
     createChannels(this, { stage, channels: props.channels ?? {}, resources, retention });
-    const rule = routeLandingEvents(this, resources.landing, prefix, messaging.queue);
-    routeExpiries(this, resources.landing, prefix, messaging.queue);
+    const rule = routeLandingEvents(this, resources.watched, messaging.queue);
+    routeExpiries(this, resources.watched, messaging.queue);
 
     const dashboard =
       props.dashboard &&
@@ -163,11 +160,11 @@ export class Weir extends Construct {
     createMonitoring(this, { stage, messaging, rule, functions: { ...functions, suite: analytics.suiteFunction } });
     if (props.guardReads) {
       const roles = Object.values(functions).flatMap(({ role }) => role ?? []);
-      guardReads(this, resources.landing, prefix, roles);
+      guardReads(this, resources.watched, roles, props.guardReads);
     }
 
-    this.landingBucket = resources.landing;
-    this.cleanBucket = resources.clean;
+    this.landingBucket = (resources.watched[0] as BucketLocation).bucket;
+    this.cleanBucket = resources.clean.bucket;
     this.quarantineBucket = resources.quarantine;
     this.resultsBucket = analytics.resultsBucket;
     this.suiteFunction = analytics.suiteFunction;
@@ -183,15 +180,18 @@ export class Weir extends Construct {
       ...statementsFor(["ledger", "notify", "enqueue", "readLanding", "readCopies", "landSmokeFiles"], resources),
       ...analytics.operatorStatements(),
     ]);
-    this.addOutputs(stage);
+    this.addOutputs(stage, resources);
   }
 
-  private addOutputs(stage: string): void {
+  private addOutputs(stage: string, { watched, clean }: StageResources): void {
+    const addressOf = ({ bucket, prefix }: BucketLocation): string => `s3://${bucket.bucketName}/${prefix}`;
     new CfnOutput(this, "ApiUrl", { value: this.apiUrl, exportName: apiExportName(stage) });
     const outputs = {
       ...(this.dashboardUrl && { DashboardUrl: this.dashboardUrl }),
       LandingBucket: this.landingBucket.bucketName,
       CleanBucket: this.cleanBucket.bucketName,
+      WatchedLocations: watched.map(addressOf).join(","),
+      CleanLocation: addressOf(clean),
       QuarantineBucket: this.quarantineBucket.bucketName,
       ResultsBucket: this.resultsBucket.bucketName,
       AlertTopic: this.alertTopic.topicArn,

@@ -16,6 +16,9 @@ export const apiExportName = (stage: string): string => `weir-${stage}-api`;
 /** The API route that returns the stage's `Deployment`. */
 export const DEPLOYMENT_PATH = "/api/dq/deployment";
 
+/** Whether one key could start with both. */
+export const prefixesOverlap = (a: string, b: string): boolean => a.startsWith(b) || b.startsWith(a);
+
 /** Where `weir smoke` lands its files. */
 export const smokeFolder = (prefix: string): string => `${prefix}weir-smoke/`;
 
@@ -37,8 +40,11 @@ export type MetricName = (typeof METRIC_NAMES)[number];
 
 /** Known only once the stack is deployed. */
 export interface ResourceNames {
-  landingBucket: string;
+  /** Where files land. No prefix starts another, whatever their buckets. */
+  watched: { bucket: string; prefix: string }[];
   cleanBucket: string;
+  /** Set if the clean bucket is the team's own. `prefix` is put before each key. */
+  sharedClean?: { prefix: string; keyArn?: string };
   quarantineBucket: string;
   table: string;
   topicArn: string;

@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { S3Client } from "@aws-sdk/client-s3";
 import { SendMessageCommand } from "@aws-sdk/client-sqs";
 import type { SQSEvent } from "aws-lambda";
 import {
@@ -11,7 +10,7 @@ import {
 } from "../shared/model/analytics.ts";
 import { compactResults } from "../shared/results/compact.ts";
 import { withResultsDayLocked } from "../shared/review/results-lock.ts";
-import { s3Store } from "../shared/storage/s3.ts";
+import { s3Client, s3Store } from "../shared/storage/s3.ts";
 import { handleSuiteMessage, type SuiteMessage } from "../shared/suites/jobs.ts";
 import type { Suite } from "../shared/suites/types.ts";
 import { deployment, lambdaHandler, logger, sqs, taskRoot } from "./runtime.ts";
@@ -29,7 +28,7 @@ export const handler = lambdaHandler(async ({ Records }: SQSEvent, gate): Promis
   for (const { body, attributes } of Records) {
     const message: SuiteMessage | CompactionJob = JSON.parse(body);
     if (message.type === "compact") {
-      const store = s3Store(new S3Client(), resultsBucket);
+      const store = s3Store(s3Client(), resultsBucket);
       const files = await compactResults(store, Date.now(), (date, work) => withResultsDayLocked(gate, date, work));
       logger.info("compacted", { files });
     } else {

@@ -88,7 +88,7 @@ export class Analytics extends Construct {
       ...runQueries(this.config.workgroup, this.scratch),
       ...suites
         .filter(({ schedules, after }) => schedules.length + after.length > 0)
-        .flatMap((suite) => readSources(suite, resources.clean)),
+        .flatMap((suite) => readSources(this, suite, resources.clean)),
     ]);
   }
 

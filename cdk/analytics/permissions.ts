@@ -7,6 +7,7 @@ import type { RedshiftConnection } from "../../shared/sql/redshift/api.ts";
 import { isLocalTable, splitAddress } from "../../shared/suites/select.ts";
 import type { Suite } from "../../shared/suites/types.ts";
 import { allow, useKey, writeWithKey } from "../permissions.ts";
+import type { BucketLocation } from "../resources/own-buckets.ts";
 
 const READ_CATALOG = [
   "glue:GetDatabase",
@@ -59,28 +60,29 @@ export const stageFilesForAthena = (database: string, scratch: IBucket): PolicyS
 ];
 
 /** Allows reading the sources that the suite names, and nothing else. */
-export function readSources(suite: Suite, clean: IBucket): PolicyStatement[] {
+export function readSources(scope: Construct, suite: Suite, clean: BucketLocation): PolicyStatement[] {
   const { athena, redshift, kmsKeys } = suite;
   const tableAddresses = suite.tables.filter((table) => !isLocalTable(table)).map(({ path }) => path);
   const addresses = [...tableAddresses, ...(athena?.locations ?? [])];
   const statements = addresses.flatMap((address) => readAddress(address, clean));
   if (athena) {
     const databases = athena.databases.map((name) => name.toLowerCase());
-    statements.push(allowInDatabases(clean, READ_CATALOG, databases));
+    statements.push(allowInDatabases(scope, READ_CATALOG, databases));
   }
-  if (redshift) statements.push(...queryRedshift(Stack.of(clean), redshift));
+  if (redshift) statements.push(...queryRedshift(Stack.of(scope), redshift));
   if (kmsKeys.length > 0) statements.push(allow(["kms:Decrypt"], kmsKeys));
   return statements;
 }
 
 /** An address with no bucket is a clean:// address. */
-function readAddress(address: string, clean: IBucket): PolicyStatement[] {
+function readAddress(address: string, clean: BucketLocation): PolicyStatement[] {
   const { bucket, prefix } = splitAddress(address);
-  const arn = bucket === undefined ? clean.bucketArn : `arn:${Stack.of(clean).partition}:s3:::${bucket}`;
-  const key = bucket === undefined ? clean.encryptionKey : undefined;
+  const arn = bucket === undefined ? clean.bucket.bucketArn : `arn:${Stack.of(clean.bucket).partition}:s3:::${bucket}`;
+  const key = bucket === undefined ? clean.bucket.encryptionKey : undefined;
+  const folder = bucket === undefined ? clean.prefix : "";
   return [
     allow(["s3:ListBucket", "s3:GetBucketLocation"], [arn]),
-    allow(["s3:GetObject"], [`${arn}/${prefix}*`]),
+    allow(["s3:GetObject"], [`${arn}/${folder}${prefix}*`]),
     ...useKey(key),
   ];
 }

@@ -32,7 +32,7 @@ export function filesToBundle(settings: GateSettings, contracts: Contract[], con
     ...contract,
     source: contract.source && bundledPath(contract.source),
   }));
-  const config: StageConfig = { settings, contracts: [smokeContract(settings.prefix), ...bundled] };
+  const config: StageConfig = { settings, contracts: [smokeContract(settings.prefixes), ...bundled] };
   return {
     json: { [DEFINITION_FILE]: config },
     copies: Object.fromEntries(contracts.flatMap(referenceFiles).map((path) => [bundledPath(path), path])),
@@ -47,10 +47,10 @@ function referenceFiles({ source = "", rules }: Contract): string[] {
 }
 
 /** Every stage gets this contract, so that `weir smoke` sees the same verdicts whatever the mode and history. */
-function smokeContract(prefix: string): Contract {
+function smokeContract(prefixes: string[]): Contract {
   return parseContract({
     dataset: SMOKE_DATASET,
-    match: `${smokeFolder(prefix).replace(/[^\w/-]/gu, "\\$&")}*`,
+    match: prefixes.map((prefix) => `${smokeFolder(prefix).replace(/[^\w/-]/gu, "\\$&")}*`),
     mode: "enforce",
     columns: { id: { required: true } },
     monitors: Object.fromEntries(MONITOR_NAMES.map((name) => [name, "off"])),

@@ -66,10 +66,11 @@ interface FunctionsProps {
   dashboardUrl?: string;
 }
 
-function resourceNames({ landing, clean, quarantine, table, messaging }: StageResources): ResourceNames {
+function resourceNames({ watched, clean, quarantine, table, messaging }: StageResources): ResourceNames {
   return {
-    landingBucket: landing.bucketName,
-    cleanBucket: clean.bucketName,
+    watched: watched.map(({ bucket, prefix }) => ({ bucket: bucket.bucketName, prefix })),
+    cleanBucket: clean.bucket.bucketName,
+    ...(clean.isShared && { sharedClean: { prefix: clean.prefix, keyArn: clean.bucket.encryptionKey?.keyArn } }),
     quarantineBucket: quarantine.bucketName,
     table: table.tableName,
     topicArn: messaging.alertTopic.topicArn,

@@ -1,33 +1,34 @@
-import { Aspects, Stack } from "aws-cdk-lib";
+import { Aspects, CfnResource, Stack } from "aws-cdk-lib";
 import { Rule } from "aws-cdk-lib/aws-events";
 import { SqsQueue } from "aws-cdk-lib/aws-events-targets";
-import { AnyPrincipal, Effect, type IRole, PolicyStatement } from "aws-cdk-lib/aws-iam";
 import { Bucket, CfnBucket, type IBucket } from "aws-cdk-lib/aws-s3";
 import type { IQueue } from "aws-cdk-lib/aws-sqs";
 import type { Construct } from "constructs";
 import { acknowledge } from "../nag.ts";
+import type { WeirProps } from "../props.ts";
+import { type BucketLocation, isSameBucket, requireSameEnvironment } from "./own-buckets.ts";
 import { createBucket, type Retention } from "./storage.ts";
 
-const STATUS_TAG = "weir-status";
+const NOTIFICATIONS_TYPE = "Custom::S3BucketNotifications";
 const EVENTS_ON = { eventBridgeConfiguration: { eventBridgeEnabled: true } };
 
-/** Returns undefined for an imported bucket. */
-function cfnBucketOf(bucket: IBucket): CfnBucket | undefined {
-  const cfnBucket = bucket.node.defaultChild;
-  return CfnBucket.isCfnBucket(cfnBucket) ? cfnBucket : undefined;
-}
-
-export function createLandingBucket(scope: Construct, retention: Retention): IBucket {
+function createLandingBucket(scope: Construct, retention: Retention): IBucket {
   const bucket = createBucket(scope, "Landing", retention, { versioned: true });
   (bucket.node.defaultChild as CfnBucket).notificationConfiguration = EVENTS_ON;
   return bucket;
 }
 
 /** Switches a user's bucket's events on, and leaves its other notifications as they are. */
-export function adoptLandingBucket(scope: Construct, bucket: IBucket): IBucket {
+function adoptLandingBucket(scope: Construct, id: string, bucket: IBucket): void {
+  requireSameEnvironment(scope, id, bucket);
   // CDK's helper replaces the notifications of a bucket that the app defines, but adds to those of an imported one.
-  const imported = Bucket.fromBucketName(scope, "LandingEvents", bucket.bucketName);
+  const imported = Bucket.fromBucketName(scope, id, bucket.bucketName);
   imported.enableEventBridgeNotification();
+  // S3 would otherwise test each of the bucket's other destinations again, and one stale queue would fail the deploy.
+  for (const resource of imported.node.findAll().filter(CfnResource.isCfnResource)) {
+    if (resource.cfnResourceType === NOTIFICATIONS_TYPE)
+      resource.addPropertyOverride("SkipDestinationValidation", true);
+  }
 
   // Whatever else in the app writes the bucket's notifications must not switch the events off again.
   Aspects.of(bucket).add({
@@ -48,73 +49,59 @@ export function adoptLandingBucket(scope: Construct, bucket: IBucket): IBucket {
 
   const helper = Stack.of(scope).node.children.find(({ node }) => node.id.startsWith("BucketNotificationsHandler"));
   if (helper) acknowledge(helper, { IAM4: "CDK's own notification helper writes its logs by the managed policy." });
-  return bucket;
 }
 
-/** Queues each new object of the landing bucket. Weir's own copies and tags do not match, so they start no check. */
-export function routeLandingEvents(scope: Construct, bucket: IBucket, prefix: string, queue: IQueue): Rule {
+/** Creates or adopts the buckets that the stage watches. */
+export function watchedLocations(scope: Construct, props: WeirProps, retention: Retention): BucketLocation[] {
+  const { landingBucket, prefix = "", watch = [{ prefix }] } = props;
+  const adopted: IBucket[] = [];
+  let created: IBucket | undefined;
+  return watch.map(({ bucket = landingBucket, prefix }) => {
+    if (!bucket) {
+      created ??= createLandingBucket(scope, retention);
+      return { bucket: created, prefix };
+    }
+    if (!adopted.some((other) => isSameBucket(other, bucket))) {
+      adoptLandingBucket(scope, `LandingEvents${adopted.length || ""}`, bucket);
+      adopted.push(bucket);
+    }
+    return { bucket, prefix };
+  });
+}
+
+/** S3 does not document whether it form-encodes the key of an event, so a prefix is matched both ways. */
+function spellingsOf(prefix: string): string[] {
+  const encoded = prefix.split("/").map((name) => new URLSearchParams({ "": name }).toString().slice(1));
+  return [...new Set([prefix, encoded.join("/")])];
+}
+
+/** The part of an event pattern that matches the objects of these locations. */
+function objectsIn(watched: BucketLocation[]): Record<string, unknown> {
+  const patterns = watched.map(({ bucket, prefix }) => ({
+    bucket: { name: [bucket.bucketName] },
+    ...(prefix && { object: { key: spellingsOf(prefix).map((spelling) => ({ prefix: spelling })) } }),
+  }));
+  return patterns.length > 1 ? { $or: patterns } : { ...patterns[0] };
+}
+
+/** Queues each new object that is watched. Weir's own copies and tags do not match, so they start no check. */
+export function routeLandingEvents(scope: Construct, watched: BucketLocation[], queue: IQueue): Rule {
   return new Rule(scope, "Landed", {
     description: "Sends each object that lands to Weir",
-    eventPattern: {
-      source: ["aws.s3"],
-      detailType: ["Object Created"],
-      detail: { bucket: { name: [bucket.bucketName] }, ...(prefix && { object: { key: [{ prefix }] } }) },
-    },
+    eventPattern: { source: ["aws.s3"], detailType: ["Object Created"], detail: objectsIn(watched) },
     targets: [new SqsQueue(queue)],
   });
 }
 
 /** Queues each object that a lifecycle rule removes, so that it is not taken for one that its producer deleted. */
-export function routeExpiries(scope: Construct, bucket: IBucket, prefix: string, queue: IQueue): void {
-  new Rule(scope, "Expired", {
+export function routeExpiries(scope: Construct, watched: BucketLocation[], queue: IQueue): Rule {
+  return new Rule(scope, "Expired", {
     description: "Tells Weir of each landed object that expires",
     eventPattern: {
       source: ["aws.s3"],
       detailType: ["Object Deleted"],
-      detail: {
-        bucket: { name: [bucket.bucketName] },
-        reason: ["Lifecycle Expiration"],
-        ...(prefix && { object: { key: [{ prefix }] } }),
-      },
+      detail: { reason: ["Lifecycle Expiration"], ...objectsIn(watched) },
     },
     targets: [new SqsQueue(queue)],
   });
-}
-
-function guardProblem(scope: Construct, bucket: IBucket): string | undefined {
-  const cfnBucket = cfnBucketOf(bucket);
-  if (!cfnBucket) return "is imported, and CDK cannot add to the policy of an imported bucket";
-  if (Stack.of(bucket) !== Stack.of(scope)) return "is in another stack, whose policy cannot name Weir's roles";
-  if (Stack.of(bucket).resolve(cfnBucket.versioningConfiguration)?.status !== "Enabled") {
-    return "is not versioned, and only a version ties a tag to the bytes that were checked";
-  }
-  return undefined;
-}
-
-/** Denies everyone but `weirRoles` two things: reading an object that has not passed, and setting the status tag. */
-export function guardReads(scope: Construct, bucket: IBucket, prefix: string, weirRoles: IRole[]): void {
-  const problem = guardProblem(scope, bucket);
-  if (problem) throw new Error(`guardReads cannot be put in place: the landing bucket ${problem}.`);
-  const deny = (actions: string[], condition: Record<string, unknown>): void => {
-    const statement = new PolicyStatement({
-      effect: Effect.DENY,
-      principals: [new AnyPrincipal()],
-      actions,
-      resources: [bucket.arnForObjects(`${prefix}*`)],
-      conditions: { ...condition, ArnNotEquals: { "aws:PrincipalArn": weirRoles.map(({ roleArn }) => roleArn) } },
-    });
-    if (!bucket.addToResourcePolicy(statement).statementAdded) {
-      throw new Error("guardReads cannot be put in place: the landing bucket did not accept the policy.");
-    }
-  };
-  // StringNotEquals also matches when the tag is absent, which covers objects that are not yet checked.
-  deny(["s3:GetObject", "s3:GetObjectVersion"], {
-    StringNotEquals: { [`s3:ExistingObjectTag/${STATUS_TAG}`]: "passed" },
-  });
-  deny(["s3:PutObject", "s3:PutObjectTagging", "s3:PutObjectVersionTagging"], {
-    Null: { [`s3:RequestObjectTag/${STATUS_TAG}`]: "false" },
-  });
-  // A copy or replica can inherit its source's tags, and AWS does not document that the condition above sees those.
-  deny(["s3:PutObjectTagging", "s3:PutObjectVersionTagging"], { Null: { "s3:RequestObjectTagKeys": "true" } });
-  deny(["s3:ReplicateTags"], {});
 }

@@ -3,12 +3,12 @@ import { excludesKey } from "../../shared/object-keys/contract-match.ts";
 import { classifyName } from "../../shared/object-keys/file-names.ts";
 import { ContractError } from "../../shared/util/errors.ts";
 
-/** @throws ContractError if the contract's `match` can claim no key in a stage with this prefix. */
-export function checkMatch(contract: Contract, prefix: string): void {
+/** @throws ContractError if the contract's `match` can claim no key in a stage with these prefixes. */
+export function checkMatch(contract: Contract, prefixes: string[]): void {
   const globs = contract.match.filter((glob) => !glob.startsWith("!"));
-  const problems = globs.map((glob) => globProblem(glob, contract, prefix));
+  const problems = globs.flatMap((glob) => prefixes.map((prefix) => globProblem(glob, contract, prefix)));
   if (problems.length === 0 || problems.includes(undefined)) return;
-  throw new ContractError(`${contract.source}: match can claim no key: ${problems.join("; ")}`);
+  throw new ContractError(`${contract.source}: match can claim no key: ${[...new Set(problems)].join("; ")}`);
 }
 
 /** Says why the glob claims nothing, if so. It is tried on an example key that has a letter for each wildcard. */

@@ -43,6 +43,6 @@ async function openSource(source: string): Promise<{ store: ObjectStore; prefix:
     warnOfMisnamed(source);
     return { store: folderStore(source), prefix };
   }
-  const [{ S3Client }, { s3Store }] = await Promise.all([lazy.s3Client(), lazy.s3Store()]);
-  return { store: s3Store(new S3Client({ followRegionRedirects: true }), bucket), prefix };
+  const { s3Client, s3Store } = await lazy.s3Store();
+  return { store: s3Store(s3Client({ followRegionRedirects: true }), bucket), prefix };
 }

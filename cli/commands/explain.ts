@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { DEFAULT_CONTRACTS_DIR } from "../../cdk/definitions.ts";
 import { readStage } from "../../cdk/stages.ts";
 import { loadContracts } from "../../shared/contract/load.ts";
-import { DEFAULT_SETTINGS } from "../../shared/gate/settings.ts";
+import { DEFAULT_SETTINGS, prefixesOf } from "../../shared/gate/settings.ts";
 import { type Explanation, explainKey } from "../../shared/offline/explain.ts";
 import { capitalized } from "../../shared/util/text.ts";
 import { EXIT, UsageError } from "../errors.ts";
@@ -37,9 +37,9 @@ export async function run([address = ""]: string[], options: ExplainOptions): Pr
 
 function stageOptions(stage: string, options: ExplainOptions): ReturnType<typeof savedOptions> {
   const settings = readStage(stage, join(options.dir, "cdk.json"));
-  const { prefix, ignore, passThrough, unclaimed } = { ...DEFAULT_SETTINGS, ...settings };
+  const { ignore, passThrough, unclaimed } = { ...DEFAULT_SETTINGS, ...settings };
   return {
-    settings: { prefix, ignore, passThrough, unclaimed },
+    settings: { prefixes: prefixesOf(settings ?? {}), ignore, passThrough, unclaimed },
     variables: { ...settings?.variables, ...variablesOf(options) },
   };
 }

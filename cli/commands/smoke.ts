@@ -67,7 +67,7 @@ function ensureState(run: RunDetail, state: RunState): RunDetail {
 async function smoke(gate: Gate, api: ApiClient, step: Step): Promise<void> {
   const file = (id: string): SmokeFile => {
     const token = randomUUID();
-    return { key: `${smokeFolder(gate.settings.prefix)}${token}.csv`, body: `id,token\n${id},${token}\n` };
+    return { key: `${smokeFolder(gate.settings.prefixes[0] ?? "")}${token}.csv`, body: `id,token\n${id},${token}\n` };
   };
   const [good, bad] = [file("1"), file("")];
 

@@ -56,6 +56,7 @@ async function validateStage(dir: string, options: ContractOptions & { stage: st
     const definitions = loadDefinitions({
       stage,
       prefix: settings?.prefix,
+      watch: settings?.watch?.map(({ prefix }) => ({ prefix })),
       variables: { ...settings?.variables, ...variablesOf(options) },
       contractsDir,
       suitesDir: join(dir, DEFAULT_SUITES_DIR),

@@ -7,7 +7,6 @@ export const lazy = {
   localState: () => import("../../shared/local/open.ts"),
   report: () => import("../../shared/report/render.ts"),
   reportWithHistory: () => import("../../shared/report/history.ts"),
-  s3Client: () => import("@aws-sdk/client-s3"),
   s3Store: () => import("../../shared/storage/s3.ts"),
   stage: () => import("../targets/stage.ts"),
   stageSettings: () => import("../../cdk/stages.ts"),

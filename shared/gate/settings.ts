@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from "../util/time.ts";
 export const DEFAULT_SETTINGS: Omit<GateSettings, "stage" | "commandTarget"> = {
   mode: "enforce",
   unclaimed: "monitor",
-  prefix: "",
+  prefixes: [""],
   ignore: [],
   passThrough: [],
   quietPeriod: 10 * MINUTE,
@@ -24,8 +24,8 @@ export interface GateSettings {
   mode: "enforce" | "observe";
   /** What becomes of a file that no contract claims: the monitors alone judge it, or it is held. */
   unclaimed: "monitor" | "hold";
-  /** Keys outside this prefix are ignored. */
-  prefix: string;
+  /** Keys outside these prefixes are ignored. There is at least one, and none starts another. */
+  prefixes: string[];
   /** Globs of keys that get no run and are not published. */
   ignore: string[];
   /** Globs of keys that are published without being checked. */
@@ -38,4 +38,9 @@ export interface GateSettings {
   maxLocalBytes: number;
   sampleRetentionDays: number;
   historyRetentionDays: number;
+}
+
+/** The prefixes of a stage, from its props or its entry in cdk.json. */
+export function prefixesOf({ prefix = "", watch }: { prefix?: string; watch?: { prefix?: string }[] }): string[] {
+  return watch?.map((location) => location.prefix ?? "") ?? [prefix];
 }

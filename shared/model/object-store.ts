@@ -8,6 +8,8 @@ export interface StoredObject {
   lastModified: string;
   /** When a lifecycle rule will remove it. Only `head` gives this. */
   expiresAt?: string;
+  /** Set if the store is shared and Weir did not write this version. Only `head` gives this. */
+  isForeign?: boolean;
 }
 
 /** The version that was asked for has been overwritten or deleted. */
@@ -21,8 +23,12 @@ export function objectGone({ key }: StoredObject): ObjectGone {
 
 /** A bucket, or a folder that stands in for one. A method that takes a `StoredObject` acts on exactly that version. */
 export interface ObjectStore {
-  /** `s3://bucket`, or an absolute path. */
+  /** `s3://bucket`, a folder in one, or an absolute path. */
   readonly location: string;
+  /** Takes the place of `location` in a store that spans several. */
+  locationOf?(key: string): string;
+  /** Whether others write here too. Such a store erases only the versions that Weir wrote. */
+  readonly isShared?: boolean;
   head(key: string, versionId?: string): Promise<StoredObject | undefined>;
   /** Current objects in key order. They carry no `versionId`; `head` gives it. */
   list(prefix: string): AsyncIterable<StoredObject>;
@@ -47,3 +53,11 @@ export interface ObjectStore {
   /** Removes the current object or, with `versionId`, erases that version. It need not exist. */
   delete(key: string, versionId?: string): Promise<void>;
 }
+
+export type Addressable = Pick<ObjectStore, "location" | "locationOf">;
+
+/** The location that a key is relative to. */
+export const rootOf = (store: Addressable, key: string): string => store.locationOf?.(key) ?? store.location;
+
+/** A key's full address, such as `s3://bucket/key`. */
+export const addressOf = (store: Addressable, key: string): string => `${rootOf(store, key)}/${key}`;

@@ -1,5 +1,6 @@
 import { assignDataset } from "../gate/deliveries/assign-dataset.ts";
 import { bytesOf, download } from "../gate/deliveries/delivery.ts";
+import { prefixOf } from "../gate/deliveries/placement.ts";
 import { fetchCompanions, locateCompanions } from "../gate/judging/companions.ts";
 import { addToHistory } from "../gate/state/runs.ts";
 import type { Gate } from "../gate/types.ts";
@@ -22,13 +23,13 @@ export async function* backfill(
   forced: PlacementOverrides = {},
 ): AsyncGenerator<Run> {
   const scope = {
-    settings: { ...gate.settings, prefix },
+    settings: { ...gate.settings, prefixes: [prefix] },
     contracts: forced.contract ? [{ ...forced.contract, match: ["**"] }] : gate.contracts,
   };
   const reviewers = new Map<string, ReturnType<typeof assumedReviewer>>();
   const deliveries = await pastDeliveries(scope, store, await collect(store.list(prefix)));
   for (const { key: file, placeAs, objects, job } of deliveries) {
-    const candidates = candidatesOf(placeAs, gate.contracts, { ...forced, prefix: gate.settings.prefix });
+    const candidates = candidatesOf(placeAs, gate.contracts, { ...forced, prefix: prefixOf(gate.settings, placeAs) });
     // The id uses the name with all its suffixes, because the assigned dataset can change once a suffix has recurred.
     const fullName = candidates[0]?.placement.dataset ?? "";
     const runId = digest("backfill", fullName, ...objects.flatMap(({ key, etag }) => [key, etag]));

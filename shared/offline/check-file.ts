@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 import { stat } from "node:fs/promises";
 import { isAbsolute, parse, relative, resolve, sep } from "node:path";
 import { type CompanionFiles, companionsOf } from "../checks/companions/locate.ts";
+import { prefixOf } from "../gate/deliveries/placement.ts";
 import { judgeFiles } from "../gate/judging/judgement.ts";
 import type { Gate } from "../gate/types.ts";
 import type { Contract, Placement } from "../model/contract.ts";
@@ -54,7 +55,7 @@ export async function checkFile(path: string, { contract, dataset, at, gate }: C
 async function placeFile(key: string, arrivedAt: string, forced: PlacementOverrides, gate?: Gate): Promise<Placement> {
   if (!gate) return placeKey(key, [], forced);
   const { assignDataset } = await import("../gate/deliveries/assign-dataset.ts");
-  const candidates = candidatesOf(key, gate.contracts, { ...forced, prefix: gate.settings.prefix });
+  const candidates = candidatesOf(key, gate.contracts, { ...forced, prefix: prefixOf(gate.settings, key) });
   return assignDataset(gate, candidates, key, arrivedAt);
 }
 

@@ -19,7 +19,7 @@ export async function deliveryIn(
   const misnamed = nonUtf8Keys(dir).find((name) => isPart(key + name));
   if (misnamed) throw new Refusal("invalid", describeNonUtf8Key(key + misnamed));
   const folder = await openFolder(dir, key);
-  const found = await pastDeliveries({ settings: { prefix: key }, contracts }, folder, folder.objects, {
+  const found = await pastDeliveries({ settings: { prefixes: [key] }, contracts }, folder, folder.objects, {
     wholeTables: true,
   });
   const deliveries = found.filter(({ job }) => job);

@@ -1,7 +1,7 @@
 /** Says where the gate would put a key, and why. Every answer comes from the gate's own code; only the words are here. */
 
 import { classify } from "../gate/deliveries/classify.ts";
-import { candidatesIn, type StageScope } from "../gate/deliveries/placement.ts";
+import { candidatesIn, prefixOf, type StageScope } from "../gate/deliveries/placement.ts";
 import { deliveryKey, placingKey } from "../gate/parts/jobs.ts";
 import { declaredMarker, type Part, partOf, quietPeriodOf } from "../gate/parts/part.ts";
 import { DEFAULT_SETTINGS, type GateSettings } from "../gate/settings.ts";
@@ -65,7 +65,9 @@ function whyKind(scope: Scope, key: string, kind: Kind): string {
   const { settings } = scope;
   switch (kind) {
     case "ignored":
-      if (!key.startsWith(settings.prefix)) return `It is outside the stage's prefix, ${settings.prefix}.`;
+      if (!settings.prefixes.some((prefix) => key.startsWith(prefix))) {
+        return `It is outside the stage's prefix, ${settings.prefixes.join(" or ")}.`;
+      }
       if (classify({ ...scope, settings: { ...settings, ignore: [] } }, key) !== "ignored") {
         return "The stage's ignore setting matches it.";
       }
@@ -121,7 +123,7 @@ function explainDate({ datedAt, contract }: Placement, key: string): Answer {
 
 function explainContract({ settings, contracts }: Scope, key: string, placement: Placement): Answer {
   const { contract, contractName } = placement;
-  const { prefix } = settings;
+  const prefix = prefixOf(settings, key);
   const others = contracts.filter(({ source }) => source !== contract.source);
   const passedOver = others.flatMap((other) => whyPassedOver(other, key, prefix));
   if (contractName === null) {

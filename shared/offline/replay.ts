@@ -89,7 +89,7 @@ export async function* replay(dir: string, { contract, onProgress }: ReplayOptio
 }
 
 async function deliveriesIn(dir: string, contract?: Contract): Promise<PastDelivery[]> {
-  const scope = { settings: { prefix: HERE }, contracts: contract ? [{ ...contract, match: ["**"] }] : [] };
+  const scope = { settings: { prefixes: [HERE] }, contracts: contract ? [{ ...contract, match: ["**"] }] : [] };
   // Parts are known as such only in a folder, so the keys get one while they are grouped.
   const folder = await openFolder(dir, HERE);
   const files = folder.objects.filter(({ key }) => !isNonData(key));

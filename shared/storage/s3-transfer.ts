@@ -40,7 +40,11 @@ export interface S3Bucket {
   client: Pick<S3Client, "send">;
   Bucket: string;
   sizes: TransferSizes;
+  /** Gives the headers to write a key with. `Metadata` is what the object would otherwise have. */
+  stamp?(Key: string, Metadata?: Record<string, string>): Stamp;
 }
+
+type Stamp = Pick<CreateMultipartUploadCommandInput, "Metadata" | "ServerSideEncryption" | "SSEKMSKeyId">;
 
 /** Both ends are included, as in HTTP. */
 interface ByteRange {
@@ -123,19 +127,32 @@ async function multipartUpload(
   }
 }
 
+/** By default S3 copies tags and annotations too, and asks for the right to read and write them. */
+const BARE_COPY = { TaggingDirective: "REPLACE", AnnotationDirective: "EXCLUDE" } as const;
+
+type CopiedHeaders = Omit<CreateMultipartUploadCommandInput, "Bucket" | "Key">;
+
+/** The headers that a plain copy carries over. */
+async function headersOf({ client }: S3Bucket, Bucket: string, object: StoredObject): Promise<CopiedHeaders> {
+  const { ContentType, ContentEncoding, ContentLanguage, ContentDisposition, CacheControl, Expires, Metadata } =
+    await client.send(new HeadObjectCommand({ Bucket, ...pinned(object) }));
+  return { ContentType, ContentEncoding, ContentLanguage, ContentDisposition, CacheControl, Expires, Metadata };
+}
+
 export async function copy(target: S3Bucket, sourceBucket: string, object: StoredObject, Key: string): Promise<void> {
-  const { client, Bucket, sizes } = target;
+  const { client, Bucket, sizes, stamp } = target;
   const path = object.key.split("/").map(encodeURIComponent).join("/");
   const version = object.versionId ? `?versionId=${encodeURIComponent(object.versionId)}` : "";
   const source = { CopySource: `${sourceBucket}/${path}${version}`, CopySourceIfMatch: pinned(object).IfMatch };
-  if (object.size <= sizes.singleRequest) {
-    await client.send(new CopyObjectCommand({ Bucket, Key, ...source, TaggingDirective: "REPLACE" }));
+  const isSingle = object.size <= sizes.singleRequest;
+  // A copy that goes in parts, or that sets any metadata, carries over no header by itself.
+  const carried = isSingle && !stamp ? undefined : await headersOf(target, sourceBucket, object);
+  const headers = { ...carried, ...stamp?.(Key, carried?.Metadata) };
+  if (isSingle) {
+    const MetadataDirective = carried ? "REPLACE" : "COPY";
+    await client.send(new CopyObjectCommand({ Bucket, Key, ...source, ...headers, MetadataDirective, ...BARE_COPY }));
     return;
   }
-  // A multipart copy carries over none of the headers that a single request does.
-  const { ContentType, ContentEncoding, ContentLanguage, ContentDisposition, CacheControl, Metadata } =
-    await client.send(new HeadObjectCommand({ Bucket: sourceBucket, ...pinned(object) }));
-  const headers = { ContentType, ContentEncoding, ContentLanguage, ContentDisposition, CacheControl, Metadata };
   await multipartUpload(target, { Key, ...headers }, object.size, async (part, range) => {
     const command = new UploadPartCopyCommand({ ...part, ...source, CopySourceRange: rangeHeader(range) });
     return (await client.send(command)).CopyPartResult?.ETag;
@@ -143,14 +160,15 @@ export async function copy(target: S3Bucket, sourceBucket: string, object: Store
 }
 
 export async function upload(target: S3Bucket, Key: string, path: string, ContentType?: string): Promise<void> {
-  const { client, Bucket, sizes } = target;
+  const { client, Bucket, sizes, stamp } = target;
   const { size } = await stat(path);
+  const headers = { Key, ContentType, ...stamp?.(Key) };
   if (size <= sizes.singleRequest) {
     const Body = size === 0 ? "" : createReadStream(path);
-    await client.send(new PutObjectCommand({ Bucket, Key, ContentType, Body, ContentLength: size }));
+    await client.send(new PutObjectCommand({ Bucket, ...headers, Body, ContentLength: size }));
     return;
   }
-  await multipartUpload(target, { Key, ContentType }, size, async (part, range) => {
+  await multipartUpload(target, headers, size, async (part, range) => {
     const body = { Body: createReadStream(path, range), ContentLength: range.end - range.start + 1 };
     return (await client.send(new UploadPartCommand({ ...part, ...body }))).ETag;
   });

@@ -7,9 +7,11 @@ import {
   type ObjectVersion,
   PutObjectCommand,
   PutObjectTaggingCommand,
+  S3Client,
+  type S3ClientConfig,
   S3ServiceException,
 } from "@aws-sdk/client-s3";
-import { type ObjectStore, objectGone, type StoredObject } from "../model/object-store.ts";
+import { addressOf, type ObjectStore, objectGone, type StoredObject } from "../model/object-store.ts";
 import { copy, download, read, type S3Bucket, TRANSFER_SIZES, upload } from "./s3-transfer.ts";
 
 const SCHEME = "s3://";
@@ -64,14 +66,30 @@ function decodeKey(page: { EncodingType?: string }, key = ""): string {
   return page.EncodingType === "url" ? decodeURIComponent(key.replaceAll("+", " ")) : key;
 }
 
+/** By default the SDK asks for each object's checksum, and throws on the kinds that it lacks, such as SHA512. */
+export const s3Client = (options: S3ClientConfig = {}): S3Client =>
+  new S3Client({ ...options, responseChecksumValidation: "WHEN_REQUIRED" });
+
+/** Describes a version of an object, with its user-defined metadata. */
+export async function headWithMetadata(
+  { client, Bucket }: S3Bucket,
+  Key: string,
+  VersionId?: string,
+): Promise<{ object: StoredObject; metadata: Record<string, string> } | undefined> {
+  const found = await unlessGone(client.send(new HeadObjectCommand({ Bucket, Key, VersionId })));
+  if (!found) return undefined;
+  const object = { ...toStoredObject(Key, { ...found, Size: found.ContentLength }), ...expiryOf(found.Expiration) };
+  return { object, metadata: found.Metadata ?? {} };
+}
+
 /** A bucket. Reading needs `s3:ListBucket` too: without it, S3 reports an absent object as forbidden. */
 export function s3Store(client: S3Bucket["client"], Bucket: string, sizes = TRANSFER_SIZES): ObjectStore {
-  const bucket = { client, Bucket, sizes };
+  return storeOf({ client, Bucket, sizes });
+}
 
-  async function head(Key: string, VersionId?: string): Promise<StoredObject | undefined> {
-    const found = await unlessGone(client.send(new HeadObjectCommand({ Bucket, Key, VersionId })));
-    return found && { ...toStoredObject(Key, { ...found, Size: found.ContentLength }), ...expiryOf(found.Expiration) };
-  }
+export function storeOf(bucket: S3Bucket): ObjectStore {
+  const { client, Bucket } = bucket;
+  const head: ObjectStore["head"] = async (key, versionId) => (await headWithMetadata(bucket, key, versionId))?.object;
 
   async function tagsIfPresent(object: StoredObject): Promise<Record<string, string> | undefined> {
     const { key: Key, versionId: VersionId } = object;
@@ -117,12 +135,14 @@ export function s3Store(client: S3Bucket["client"], Bucket: string, sizes = TRAN
 
     read: (object, start, end) => orThrowGone(object, read(bucket, object, start, end)),
 
-    copyFrom: (source, object, key) =>
-      orThrowGone(object, copy(bucket, source.location.slice(SCHEME.length), object, key)),
+    copyFrom(source, object, key) {
+      const [sourceBucket = "", ...path] = addressOf(source, object.key).slice(SCHEME.length).split("/");
+      return orThrowGone(object, copy(bucket, sourceBucket, { ...object, key: path.join("/") }, key));
+    },
 
     async put(Key, Body, ContentType) {
       if (typeof Body === "object" && "path" in Body) await upload(bucket, Key, Body.path, ContentType);
-      else await client.send(new PutObjectCommand({ Bucket, Key, Body, ContentType }));
+      else await client.send(new PutObjectCommand({ Bucket, Key, Body, ContentType, ...bucket.stamp?.(Key) }));
     },
 
     async tag(object, added) {

@@ -6,7 +6,7 @@ import { familyOf, placeByName } from "../gate/deliveries/placement.ts";
 import { historyExpiry } from "../gate/state/runs.ts";
 import type { Gate } from "../gate/types.ts";
 import { digest, keys } from "../ledger/keys.ts";
-import type { StoredObject } from "../model/object-store.ts";
+import { addressOf, type StoredObject } from "../model/object-store.ts";
 import { oneLine } from "../util/text.ts";
 import { age, DAY } from "../util/time.ts";
 
@@ -37,7 +37,7 @@ export async function reportIfUnfinished(gate: Gate, object: StoredObject): Prom
     message,
     needsPerson: true,
     impact: "Its rows are not in the clean bucket.",
-    location: `${gate.landing.location}/${key}`,
+    location: addressOf(gate.landing, key),
     dataset: familyOf(gate, finalKey),
     owners: placeByName(gate, finalKey).contract.owners,
     details: [`${message}.`, "Its upload has probably failed. Send it again, or rename it if it is complete."],

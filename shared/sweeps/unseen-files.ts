@@ -1,4 +1,4 @@
-/** Searches the landing bucket for objects whose event was lost. A pass over it may take several sweeps. */
+/** Searches the watched buckets for objects whose event was lost. A pass over them may take several sweeps. */
 
 import { classify } from "../gate/deliveries/classify.ts";
 import { fileDelivery } from "../gate/deliveries/delivery.ts";
@@ -54,7 +54,7 @@ export async function findUnseenFiles(gate: Gate): Promise<void> {
   let next: Search = { lastPassStartedAt: passStartedAt };
   let listed = 0;
   let lastKey = "";
-  for await (const object of gate.landing.versions(gate.settings.prefix, search.after)) {
+  for await (const object of gate.landing.versions("", search.after)) {
     if (listed++ >= VERSIONS_PER_SWEEP && object.key !== lastKey) {
       next = { ...search, passStartedAt, after: lastKey };
       break;

@@ -12,6 +12,7 @@ import type { Gate, Task } from "../gate/types.ts";
 import { Busy } from "../ledger/errors.ts";
 import { digest } from "../ledger/keys.ts";
 import { loadRun } from "../ledger/runs.ts";
+import { addressOf } from "../model/object-store.ts";
 import { CHECK_FAILED } from "../model/result.ts";
 import { applyDecision, giveUpDecision } from "../review/decisions.ts";
 import { eraseCopies } from "../review/erase-values.ts";
@@ -99,7 +100,7 @@ async function reportStuck(gate: Gate, task: Task, error: string): Promise<void>
     message,
     details: [message],
     impact: "Weir keeps trying. Until it succeeds, the clean bucket and the dashboard may be out of date.",
-    location: key ? `${gate.landing.location}/${key}` : undefined,
+    location: key ? addressOf(gate.landing, key) : undefined,
     owners: contract.owners,
     arrivedAt: now(),
   });

@@ -45,7 +45,7 @@ it("passes the smoke test", async () => {
 
 it("fails the smoke test at the step that is broken", async () => {
   stage.proxy.breaks = ({ action, resource }) =>
-    action === "s3:PutObject" && resource.includes(stage.resources.landingBucket);
+    action === "s3:PutObject" && resource.includes(stage.resources.watched[0].bucket);
   const { status, stdout } = await onStage("Operate", "smoke");
   stage.proxy.breaks = undefined;
   expect(status).toBe(1);

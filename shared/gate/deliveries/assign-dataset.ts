@@ -15,6 +15,7 @@ import { capitalized } from "../../util/text.ts";
 import { DAY } from "../../util/time.ts";
 import { historyExpiry } from "../state/runs.ts";
 import type { Gate } from "../types.ts";
+import { prefixOf } from "./placement.ts";
 
 /** A resend's suffix, such as `_v2`, names a feed once it has come with this many deliveries in a row. */
 const RESENDS_IN_A_ROW = 4;
@@ -91,7 +92,8 @@ async function findDatasets({ ledger }: Gate, names: string[]): Promise<(Dataset
 function joinDataset(gate: Gate, { dataset, last_run }: DatasetRecord, placement: Placement, key: string): Placement {
   const { contracts, settings } = gate;
   const owner = contracts.find(
-    (contract) => nameOfContract(contract) === last_run.contract && nearlyClaims(contract, key, settings.prefix),
+    (contract) =>
+      nameOfContract(contract) === last_run.contract && nearlyClaims(contract, key, prefixOf(settings, key)),
   );
   if (placement.contractName !== null || !owner) return { ...placement, dataset };
   return {

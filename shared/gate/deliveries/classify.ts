@@ -7,14 +7,15 @@ import { isManifestName } from "../../object-keys/layouts.ts";
 import { folderOf, nameOf } from "../../object-keys/partitions.ts";
 import { tableOfLog } from "../../object-keys/table-formats.ts";
 import { isDeclaredMarker, partOf } from "../parts/part.ts";
-import { candidatesIn, type StageScope } from "./placement.ts";
+import { candidatesIn, prefixOf, type StageScope } from "./placement.ts";
 
 type KeyKind =
   "ignored" | "temporary" | "pass through" | "table log" | "marker" | "part" | "sidecar" | "not data" | "data";
 
 /** Says what a landed object is, from its key and the stage's contracts. Only `size` can show that it is a bare signal. */
 export function classify(scope: StageScope, key: string, size?: number): KeyKind {
-  const { prefix, ignore = [], passThrough = [] } = scope.settings;
+  const { ignore = [], passThrough = [] } = scope.settings;
+  const prefix = prefixOf(scope.settings, key);
   if (!key.startsWith(prefix) || matchesAny(ignore, key, prefix)) return "ignored";
   if (tableOfLog(key)) return "table log";
   const kind = classifyName(key, prefix.lastIndexOf("/") + 1);

@@ -12,9 +12,13 @@ import { ContractError } from "../../util/errors.ts";
 
 /** What decides a key's contract. */
 export interface StageScope {
-  settings: { prefix: string; ignore?: string[]; passThrough?: string[] };
+  settings: { prefixes: string[]; ignore?: string[]; passThrough?: string[] };
   contracts: Contract[];
 }
+
+/** The watched prefix that a key is under or, if there is none, the first. */
+export const prefixOf = ({ prefixes }: StageScope["settings"], key: string): string =>
+  prefixes.find((prefix) => key.startsWith(prefix)) ?? prefixes[0] ?? "";
 
 /**
  * Lists the datasets that a key could belong to, the most specific first. If two contracts claim the key, it is placed
@@ -25,7 +29,7 @@ export function candidatesIn(
   key: string,
 ): { candidates: Candidate[]; problem?: string } {
   try {
-    return { candidates: candidatesOf(key, contracts, { prefix: settings.prefix }) };
+    return { candidates: candidatesOf(key, contracts, { prefix: prefixOf(settings, key) }) };
   } catch (error) {
     if (!(error instanceof ContractError)) throw error;
     return { candidates: candidatesOf(key, []), problem: error.message };
@@ -45,5 +49,5 @@ export function contractOf({ settings, contracts }: StageScope, dataset: string,
   if (file === undefined) return contractOfDataset(dataset, contracts);
   const { candidates } = candidatesIn({ settings, contracts }, file);
   const placed = candidates.find(({ placement }) => placement.dataset === dataset)?.placement;
-  return (placed ?? placeKey(file, contracts, { dataset, prefix: settings.prefix })).contract;
+  return (placed ?? placeKey(file, contracts, { dataset, prefix: prefixOf(settings, file) })).contract;
 }

@@ -15,9 +15,9 @@ const byFolder = (parts: Part[]): Part[][] => groupBy(parts, ({ key, prefix }) =
 
 export async function adoptRuns(gate: Gate, table: string, { parts }: Listing): Promise<TableRun[]> {
   const landed = new Map(parts.map((part) => [part.key, part]));
-  const inClean = toListing(gate, await collect(gate.clean.list(table))).parts.filter(
-    ({ key }) => tableOf(key) === table,
-  );
+  // That version wrote to no shared bucket, so the parts in one are someone else's.
+  const objects = gate.clean.isShared ? [] : await collect(gate.clean.list(table));
+  const inClean = toListing(gate, objects).parts.filter(({ key }) => tableOf(key) === table);
   /** A copy stands for the landed part of its key, unless that part was written after the copy was made. */
   function sourceOf(copy: Part): Part {
     const source = landed.get(copy.key);

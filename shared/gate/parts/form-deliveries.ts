@@ -3,7 +3,7 @@
 import { datasetKey } from "../../ledger/datasets.ts";
 
 import { stageIdentity } from "../../ledger/stage.ts";
-import { ObjectGone, type StoredObject } from "../../model/object-store.ts";
+import { ObjectGone, rootOf, type StoredObject } from "../../model/object-store.ts";
 import { datasetOfKey } from "../../object-keys/dataset-and-date.ts";
 import { SUCCESS_MARKER } from "../../object-keys/file-names.ts";
 import { folderOf, nameOf, tableRootOf } from "../../object-keys/partitions.ts";
@@ -111,7 +111,7 @@ async function isSettled(gate: Gate, table: string, folder: string): Promise<boo
 }
 
 async function listTable(gate: Gate, table: string): Promise<Listing> {
-  const objects = await collect(gate.landing.list(table || gate.settings.prefix));
+  const objects = await collect(gate.landing.list(table));
   return toListing(
     gate,
     objects.filter(({ key }) => tableRootOf(folderOf(key)) === table),
@@ -202,7 +202,8 @@ async function markerToPublish(gate: Gate, key: string, marker?: StoredObject): 
   let bytes = Buffer.from(marker.size > 0 ? await gate.landing.read(marker, 0, marker.size) : []);
   if (isManifest(marker.key)) {
     // A reader who follows the manifest must be led to the checked copies.
-    bytes = Buffer.from(bytes.toString().replaceAll(`${gate.landing.location}/`, () => `${gate.clean.location}/`));
+    const landedIn = rootOf(gate.landing, marker.key);
+    bytes = Buffer.from(bytes.toString().replaceAll(`${landedIn}/`, () => `${gate.clean.location}/`));
   }
   return { key: marker.key, body: bytes.toString("base64") };
 }

@@ -4,6 +4,7 @@ import { raiseAlert } from "../../alerts/raise.ts";
 import { TABLE_FORMAT } from "../../alerts/resolve.ts";
 import { sendDueNotices } from "../../alerts/send.ts";
 import { digest, keys } from "../../ledger/keys.ts";
+import { addressOf } from "../../model/object-store.ts";
 import { foldersUpFrom } from "../../object-keys/partitions.ts";
 import { type LoggedTable, TABLE_FORMATS, tableOfLog } from "../../object-keys/table-formats.ts";
 import { collect } from "../../util/collections.ts";
@@ -20,7 +21,7 @@ const FILES_TO_LOOK_AT = 20;
 export async function findLoggedTable(gate: Gate, folder: string): Promise<LoggedTable | undefined> {
   const places = foldersUpFrom(folder)
     .flatMap((root) => TABLE_FORMATS.map((format) => root + format.folder))
-    .filter((place) => place.startsWith(gate.settings.prefix));
+    .filter((place) => gate.settings.prefixes.some((prefix) => place.startsWith(prefix)));
   const files = await inParallel(places, (place) => collect(gate.landing.list(place), FILES_TO_LOOK_AT));
   return files.flat().flatMap(({ key }) => tableOfLog(key) ?? [])[0];
 }
@@ -37,7 +38,7 @@ export async function reportLoggedTable(gate: Gate, { format, root }: LoggedTabl
     dataset,
     finding: TABLE_FORMAT,
     impact: "Nothing of this table reaches the clean bucket.",
-    location: `${gate.landing.location}/${root}`,
+    location: addressOf(gate.landing, root),
     severity: "HIGH",
     action: "WARN",
     message,

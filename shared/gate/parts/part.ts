@@ -6,7 +6,7 @@ import { claimDepth, keyForms, matcherOf } from "../../object-keys/contract-matc
 import { SUCCESS_MARKER } from "../../object-keys/file-names.ts";
 import { isManifestName, readPartName } from "../../object-keys/layouts.ts";
 import { folderOf, nameOf, tableRootOf } from "../../object-keys/partitions.ts";
-import { placeByName, type StageScope } from "../deliveries/placement.ts";
+import { placeByName, prefixOf, type StageScope } from "../deliveries/placement.ts";
 
 export interface PartInfo {
   /** The layout's producer, or `declared` if a contract's `delivery` makes it a part. */
@@ -62,7 +62,7 @@ export function isMarkerOf(part: PartInfo, name: string): boolean {
 export function isDeclaredMarker({ contracts, settings }: StageScope, key: string): boolean {
   return contracts.some((contract) => {
     const marker = declaredMarker(contract.delivery ?? {});
-    return marker !== undefined && matcherOf(marker)(nameOf(key)) && isNear(contract, key, settings.prefix);
+    return marker !== undefined && matcherOf(marker)(nameOf(key)) && isNear(contract, key, prefixOf(settings, key));
   });
 }
 

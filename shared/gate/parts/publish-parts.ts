@@ -79,6 +79,12 @@ function publishedKeys(runs: TableRun[]): Set<string> {
   return new Set(runs.filter(({ isPublished }) => isPublished).flatMap(({ parts }) => parts.map(({ key }) => key)));
 }
 
+/** Those of the keys under which the clean bucket holds what someone else wrote. */
+async function foreignKeys({ clean }: Gate, keys: string[]): Promise<Set<string>> {
+  const objects = clean.isShared ? await inParallel(keys, (key) => clean.head(key)) : [];
+  return new Set(objects.flatMap((object) => (object?.isForeign ? object.key : [])));
+}
+
 /** Returns nothing if the source is gone. */
 async function planSwap(
   gate: Gate,
@@ -89,10 +95,11 @@ async function planSwap(
   const position = runs.findIndex((run) => run.runId === runId);
   const own = new Set(objects.map((object) => object.key));
   const earlierKeys = runs.slice(0, position).flatMap(({ parts }) => parts.map((part) => part.key));
-  const inClean = publishedKeys(runs);
   const later = publishedKeys(runs.slice(position));
   const replaces = job?.replaces ?? earlierKeys.filter((each) => folderOf(each) === key && !own.has(each));
-  const removals = replaces.filter((each) => !later.has(each));
+  const foreign = await foreignKeys(gate, [...own, ...replaces]);
+  const inClean = new Set([...publishedKeys(runs), ...foreign]);
+  const removals = replaces.filter((each) => !later.has(each) && !foreign.has(each));
   const marker = job?.marker ?? defaultMarker(key);
 
   // An overwritten part cannot be brought back, so the new ones are first put where no producer can take them away.

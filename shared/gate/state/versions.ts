@@ -26,10 +26,10 @@ export async function loadSlot(gate: Gate, key: string): Promise<Slot> {
   return (await gate.ledger.get<Slot>(slotKey(key)))?.doc ?? {};
 }
 
-/** The version of the object that the clean bucket holds now. */
+/** The version of the copy that the clean bucket holds now. What someone else wrote there is no copy. */
 export async function versionInClean(gate: Gate, key: string): Promise<string | null> {
   const object = await gate.clean.head(key);
-  return object ? versionOf(object) : null;
+  return object && !object.isForeign ? versionOf(object) : null;
 }
 
 /** The published version. An interrupted copy went through if the clean bucket has changed since it began. */

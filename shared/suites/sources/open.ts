@@ -85,8 +85,8 @@ function fileFetcher(
 }
 
 async function openBucket(name: string): Promise<ObjectStore> {
-  const [{ S3Client }, { s3Store }] = await Promise.all([import("@aws-sdk/client-s3"), import("../../storage/s3.ts")]);
-  return s3Store(new S3Client({ followRegionRedirects: true }), name);
+  const { s3Client, s3Store } = await import("../../storage/s3.ts");
+  return s3Store(s3Client({ followRegionRedirects: true }), name);
 }
 
 /** An SDK is slow to load, so each is imported only when a test needs it. */

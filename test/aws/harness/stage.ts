@@ -113,7 +113,7 @@ export async function deployStage(props: Partial<WeirProps> = {}, { largeLedger 
     start,
     receive,
     deliver,
-    landing: s3Store(s3, resources.landingBucket),
+    landing: s3Store(s3, resources.watched[0]?.bucket ?? ""),
     clean: s3Store(s3, resources.cleanBucket),
     quarantine: s3Store(s3, resources.quarantineBucket),
 

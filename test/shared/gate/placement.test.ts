@@ -172,7 +172,7 @@ test("a new dataset is announced once, if the stage has others", async () => {
 });
 
 test("a run names its contract, and counts its checks", async () => {
-  const { land } = await testGate({ settings: { prefix: "incoming/" } });
+  const { land } = await testGate({ settings: { prefixes: ["incoming/"] } });
   const claimed = await land("incoming/orders/a.csv", usual());
   expect(claimed.contract).toBe("orders");
   expect(claimed.checks.ran).toBeGreaterThan(0);

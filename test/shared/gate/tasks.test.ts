@@ -124,7 +124,7 @@ describe("what is not data", () => {
   });
 
   test("only keys under the prefix are looked at, even if the prefix looks hidden", async () => {
-    const { land } = await testGate({ settings: { prefix: "_inbox/" } });
+    const { land } = await testGate({ settings: { prefixes: ["_inbox/"] } });
     expect(await land("other/a.csv", orders())).toBeUndefined();
     expect(await land("_inbox/a.csv", orders())).toMatchObject({ state: "published" });
   });
