@@ -9,4 +9,5 @@ export const handler: QueueHandler = queueHandler({
     addMetric("DeadLetters");
   },
   requeueWhenBusy: false,
+  dropUnreadable: true,
 });

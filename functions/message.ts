@@ -1,9 +1,10 @@
 import { unescape as decodeLeniently } from "node:querystring";
-import type { Landed, Task } from "../shared/gate/types.ts";
+import type { Landed, Task, TaskOf } from "../shared/gate/types.ts";
 import type { ObjectStore } from "../shared/model/object-store.ts";
 
 interface ObjectCreated {
   "detail-type": "Object Created";
+  time: string;
   detail: { object: { key: string; etag?: string; "version-id"?: string } };
 }
 
@@ -13,32 +14,53 @@ interface ObjectDeleted {
   detail: { object: { key: string }; reason: string };
 }
 
-const TASK_TYPES: Record<Task["type"], true> = {
-  landed: true,
-  folder: true,
-  expired: true,
-  resume: true,
-  review: true,
-  supersede: true,
-  rescore: true,
-  erase: true,
+const REQUIRED_FIELDS: { [Type in Task["type"]]: (keyof TaskOf<Type>)[] } = {
+  landed: ["key"],
+  folder: ["folder"],
+  expired: ["key", "at"],
+  resume: ["runId"],
+  review: ["runId", "reviewId", "decision", "signature"],
+  supersede: ["runId"],
+  rescore: ["dataset", "from"],
+  erase: ["runId"],
 };
+
+/** No retry can help with this message. */
+export class UnreadableMessage extends Error {
+  override name = "UnreadableMessage";
+}
+
+function parseJson(body: string): object {
+  try {
+    return Object(JSON.parse(body));
+  } catch {
+    throw new UnreadableMessage("The message is not JSON");
+  }
+}
+
+function isTask(message: Partial<Pick<Task, "type">>): message is Task {
+  const { type } = message;
+  return !!type && Object.hasOwn(REQUIRED_FIELDS, type) && REQUIRED_FIELDS[type].every((field) => field in message);
+}
+
+const isoTime = (time = ""): string | undefined => new Date(time).toJSON() ?? undefined;
 
 /** Turns a queue message, which is an S3 event or a task, into a task. Throws on anything else. */
 export async function parseTask(body: string, landing: Pick<ObjectStore, "head">): Promise<Task> {
-  const message: Partial<ObjectCreated & Pick<Task, "type">> = JSON.parse(body) ?? {};
+  const message: Partial<ObjectCreated & Pick<Task, "type">> = parseJson(body);
   if (message["detail-type"] === "Object Created" && typeof message.detail?.object?.key === "string") {
     const { key, etag, "version-id": version } = message.detail.object;
     const landed: Landed = { type: "landed", key, versionId: version === "null" ? undefined : version, etag };
-    return { ...landed, key: await actualKey(landed, landing) };
+    return { ...landed, at: isoTime(message.time), key: await actualKey(landed, landing) };
   }
   const { "detail-type": kind, time, detail } = message as Partial<ObjectDeleted>;
-  if (kind === "Object Deleted" && detail?.reason === "Lifecycle Expiration" && time) {
-    return { type: "expired", key: detail.object.key, at: new Date(time).toISOString() };
+  const at = isoTime(time);
+  if (kind === "Object Deleted" && detail?.reason === "Lifecycle Expiration" && detail.object?.key && at) {
+    return { type: "expired", key: detail.object.key, at };
   }
-  // Only the stack's own rule and functions can write to the queue, so checking the type is enough.
-  if (message.type && Object.hasOwn(TASK_TYPES, message.type)) return message as Task;
-  throw new Error("The message is neither an S3 event nor a task");
+  // Only the stack's own rule and functions can write to the queue, so their values need no checking.
+  if (isTask(message)) return message;
+  throw new UnreadableMessage("The message is neither an S3 event nor a task");
 }
 
 /**

@@ -4,7 +4,7 @@ import type { Gate, Task } from "../shared/gate/types.ts";
 import { Busy } from "../shared/ledger/errors.ts";
 import { MINUTE, SECOND } from "../shared/util/time.ts";
 import { loggable } from "./loggable.ts";
-import { parseTask } from "./message.ts";
+import { parseTask, UnreadableMessage } from "./message.ts";
 import { gate, lambdaHandler, logFailure, logger, sqs } from "./runtime.ts";
 
 /** A task that runs longer than this might time out or run out of memory. */
@@ -21,6 +21,8 @@ interface Consumer {
   handle(gate: Gate, task: Task): Promise<void>;
   /** Whether a task locked by another worker is queued again as a new message, instead of counting as a failure. */
   requeueWhenBusy: boolean;
+  /** Whether a message that cannot be understood is logged and dropped. Otherwise a newer function may yet read it. */
+  dropUnreadable?: boolean;
 }
 
 /** Shortens the message's visibility timeout. If the call fails, the message is still redelivered, only later. */
@@ -56,8 +58,9 @@ async function consume(consumer: Consumer, record: SQSRecord): Promise<boolean> 
     task = await parseTask(record.body, gate.landing);
     await handleOrRequeue(consumer, task);
   } catch (error) {
-    logFailure(error, { message_id: record.messageId, receives, task });
-    done = false;
+    const isUnreadable = error instanceof UnreadableMessage;
+    logFailure(error, { message_id: record.messageId, receives, task, ...(isUnreadable && { body: record.body }) });
+    done = isUnreadable && consumer.dropUnreadable === true;
   }
   clearTimeout(timer);
   await crashRetry;

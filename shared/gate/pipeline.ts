@@ -95,7 +95,7 @@ async function runSteps(gate: Gate, working: WorkingCopy<RunProgress>): Promise<
   let run = await loadRun(gate.ledger, delivery.runId);
 
   while (working.doc.step.name !== "done") {
-    const { next, quarantined = working.doc.quarantined, ...written } = await runStep(gate, working.doc, run);
+    const { next, quarantined = working.doc.quarantined, ...written } = await runStep(gate, working, run);
     working.doc = { ...working.doc, step: next, quarantined };
     run = { ...run, ...written };
     // The judge step is waiting for a related file or for Athena.
@@ -105,7 +105,8 @@ async function runSteps(gate: Gate, working: WorkingCopy<RunProgress>): Promise<
   }
 }
 
-async function runStep(gate: Gate, progress: RunProgress, run: RunRecord): Promise<StepResult> {
+async function runStep(gate: Gate, working: WorkingCopy<RunProgress>, run: RunRecord): Promise<StepResult> {
+  const progress = working.doc;
   const { step } = progress;
   const { body } = run;
   // The body holds the verdict. Every later step acts on one, so a run without it is judged, whatever its step.
@@ -122,7 +123,7 @@ async function runStep(gate: Gate, progress: RunProgress, run: RunRecord): Promi
     case "notify":
       return notify(gate, progress, step, { ...run, body });
     case "finish":
-      return finish(gate, progress, step, body);
+      return finish(gate, working, step, body);
     case "done":
       return { next: step };
   }

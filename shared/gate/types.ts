@@ -15,6 +15,8 @@ export interface Landed {
   key: string;
   versionId?: string;
   etag?: string;
+  /** The time of S3's event. The sweep has none. */
+  at?: string;
 }
 
 /** Work for the check function. Every task is safe to repeat. */

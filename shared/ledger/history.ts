@@ -13,6 +13,7 @@ import { collect } from "../util/collections.ts";
 import { hourOf } from "../util/time.ts";
 import { readDocs } from "./documents.ts";
 import { keys } from "./keys.ts";
+import { memory } from "./memory.ts";
 import type { Ledger } from "./table.ts";
 
 /** Bounds the work for one file, however many a dataset has. */
@@ -72,6 +73,29 @@ async function readHours(ledger: Ledger, dataset: string, from: string, to: stri
   return items.map(({ sk, counters }) => ({ hour: sk, files: 0, rows: 0, ...counters }));
 }
 
+/** For each hour, the run that this process last counted and then stored. */
+const lastCounted = memory<string>({ maxSize: 10_000 });
+
+/**
+ * Adds a file to its hour's totals exactly once. The hour remembers the run until its observation is stored, and from
+ * then on the observation shows that it was counted. The next file has the hour forget the run, to keep the item small.
+ */
+async function countThenStore(
+  ledger: Ledger,
+  dataset: string,
+  observation: Observation,
+  expiresAt: string,
+  store: () => Promise<unknown>,
+): Promise<void> {
+  const { runId: id, at } = observation;
+  const key = keys.hours(dataset, hourOf(at));
+  const last = lastCounted(ledger).get(key.pk + key.sk);
+  const forget = last === undefined || last === id ? [] : [last];
+  await ledger.count(key, { id, amounts: hourAmounts(observation), expiresAt, forget });
+  await store();
+  lastCounted(ledger).set(key.pk + key.sk, id);
+}
+
 /**
  * Stores a file's observation. Safe to repeat, also with a different `standing`.
  * A file that `corrects` an earlier one is left out of the hour's totals.
@@ -87,9 +111,9 @@ export async function saveObservation(
     await ledger.put(keys.heldHistory(dataset, place), observation, { expiresAt });
     return;
   }
-  const { replaced } = await ledger.put(keys.history(dataset, place), observation, { expiresAt });
-  if (!replaced && !corrects) {
-    await ledger.count(keys.hours(dataset, hourOf(observation.at)), hourAmounts(observation), expiresAt);
-  }
+  const key = keys.history(dataset, place);
+  const store = (): Promise<unknown> => ledger.put(key, observation, { expiresAt });
+  if (corrects || (await ledger.get(key))) await store();
+  else await countThenStore(ledger, dataset, observation, expiresAt, store);
   if (wasHeld) await ledger.delete(keys.heldHistory(dataset, place));
 }

@@ -50,17 +50,27 @@ export interface Ledger {
   /** Returns the items that exist, in any order. */
   getMany<Doc>(keys: Key[]): Promise<Item<Doc>[]>;
   query<Doc>(range: KeyRange): AsyncGenerator<Item<Doc>>;
-  put<Doc>(key: Key, doc: Doc, options?: WriteOptions): Promise<{ revision: string; replaced: boolean }>;
+  put<Doc>(key: Key, doc: Doc, options?: WriteOptions): Promise<{ revision: string }>;
   /** Returns whether there was anything to delete. */
   delete(key: Key, ifRevision?: string): Promise<boolean>;
-  /** Adds to the item's counters, atomically. */
-  count(key: Key, amounts: Record<string, number>, expiresAt: string): Promise<void>;
+  /** Adds to the item's counters, atomically and once for each `id`. Returns the counters if it added to them. */
+  count(key: Key, addition: Addition): Promise<Record<string, number> | undefined>;
+}
+
+export interface Addition {
+  /** It stays on the item until another addition forgets it. */
+  id: string;
+  amounts: Record<string, number>;
+  expiresAt: string;
+  /** The ids of earlier additions that will never be repeated. */
+  forget?: string[];
 }
 
 const BATCH_KEYS = 100;
 const FIRST_PAUSE_MS = 25;
 const MAX_PAUSE_MS = 1000;
 const COUNTER_PREFIX = "count_";
+const ADDED_PREFIX = "added_";
 
 const keyOf = ({ pk, sk }: Key): Attributes => ({ pk: { S: pk }, sk: { S: sk } });
 const epochSeconds = (time: string): { N: string } => ({ N: String(Math.floor(Date.parse(time) / 1000)) });
@@ -68,6 +78,11 @@ const epochSeconds = (time: string): { N: string } => ({ N: String(Math.floor(Da
 /** The keys of the items that hold the rest of a document too large for one. */
 const overflowKeys = (item: Attributes | undefined): Key[] =>
   Array.from({ length: Number(item?.overflow?.N ?? 0) }, (_, part) => keys.overflow(item?.revision?.S ?? "", part));
+
+function countersOf(item: Attributes): Record<string, number> {
+  const counters = Object.entries(item).filter(([name]) => name.startsWith(COUNTER_PREFIX));
+  return Object.fromEntries(counters.map(([name, value]) => [name.slice(COUNTER_PREFIX.length), Number(value.N)]));
+}
 
 function asConflict(error: unknown): never {
   throw error instanceof Error && error.name === "ConditionalCheckFailedException" ? new Conflict() : error;
@@ -87,16 +102,13 @@ export function openLedger(client: Pick<DynamoDBClient, "send">, TableName: stri
     }
     const parts = [raw, ...(await Promise.all(overflowKeys(raw).map(getRaw)))].map((part) => part?.doc);
     if (!parts.every((part) => part !== undefined)) throw new Busy("An item was replaced while it was read");
-    const counters = Object.entries(raw).filter(([name]) => name.startsWith(COUNTER_PREFIX));
     return {
       pk: raw.pk?.S ?? "",
       sk: raw.sk?.S ?? "",
       doc: decode(parts),
       revision: raw.revision?.S ?? "",
       position: raw[INDEX_SORT_KEY]?.S,
-      counters: Object.fromEntries(
-        counters.map(([name, value]) => [name.slice(COUNTER_PREFIX.length), Number(value.N)]),
-      ),
+      counters: countersOf(raw),
       expired: Number(raw[TTL_ATTRIBUTE]?.N) * 1000 < Date.now(),
     };
   }
@@ -182,9 +194,8 @@ export function openLedger(client: Pick<DynamoDBClient, "send">, TableName: stri
           if (error instanceof Conflict) await deleteOverflow(Item);
           throw error;
         });
-      const replaced = old !== undefined && old.revision?.S !== revision;
-      if (replaced) await deleteOverflow(old);
-      return { revision, replaced };
+      if (old?.revision?.S !== revision) await deleteOverflow(old);
+      return { revision };
     },
 
     async delete(key, ifRevision) {
@@ -199,22 +210,35 @@ export function openLedger(client: Pick<DynamoDBClient, "send">, TableName: stri
       return old !== undefined;
     },
 
-    async count(key, amounts, expiresAt) {
+    async count(key, { id, amounts, expiresAt, forget = [] }) {
       const names = Object.keys(amounts);
       const additions = names.map((name) => `${COUNTER_PREFIX}${name} :${name}`).join(", ");
-      await client.send(
-        new UpdateItemCommand({
-          TableName,
-          Key: keyOf(key),
-          UpdateExpression: `ADD ${additions} SET format_version = :version, doc = :doc, ${TTL_ATTRIBUTE} = :expires`,
-          ExpressionAttributeValues: {
-            ...Object.fromEntries(names.map((name) => [`:${name}`, { N: String(amounts[name]) }])),
-            ":version": { N: String(FORMAT_VERSION) },
-            ":doc": { S: "null" },
-            ":expires": epochSeconds(expiresAt),
-          },
-        }),
-      );
+      const forgotten = Object.fromEntries(forget.map((old, index) => [`#old${index}`, ADDED_PREFIX + old]));
+      const command = new UpdateItemCommand({
+        TableName,
+        Key: keyOf(key),
+        ConditionExpression: "attribute_not_exists(#added)",
+        UpdateExpression: [
+          `ADD ${additions}`,
+          `SET #added = :true, format_version = :version, doc = :doc, ${TTL_ATTRIBUTE} = :expires`,
+          ...(forget.length > 0 ? [`REMOVE ${Object.keys(forgotten).join(", ")}`] : []),
+        ].join(" "),
+        ExpressionAttributeNames: { "#added": ADDED_PREFIX + id, ...forgotten },
+        ExpressionAttributeValues: {
+          ...Object.fromEntries(names.map((name) => [`:${name}`, { N: String(amounts[name]) }])),
+          ":true": { BOOL: true },
+          ":version": { N: String(FORMAT_VERSION) },
+          ":doc": { S: "null" },
+          ":expires": epochSeconds(expiresAt),
+        },
+        ReturnValues: "ALL_NEW",
+      });
+      try {
+        return countersOf((await client.send(command).catch(asConflict)).Attributes ?? {});
+      } catch (error) {
+        if (error instanceof Conflict) return undefined;
+        throw error;
+      }
     },
   };
 }

@@ -5,6 +5,7 @@ export interface StoredObject {
   /** Without quotes. */
   etag: string;
   size: number;
+  /** It orders a key's versions. For a multipart upload it is when the upload began, which can be long before it arrived. */
   lastModified: string;
   /** When a lifecycle rule will remove it. Only `head` gives this. */
   expiresAt?: string;

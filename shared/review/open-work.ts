@@ -1,4 +1,5 @@
 /** What is not yet dealt with: held files, open alerts, and files that wait for their check. */
+import { arrivalOf } from "../gate/deliveries/delivery.ts";
 import { placeByName } from "../gate/deliveries/placement.ts";
 import { isLeased } from "../gate/state/lease.ts";
 import { unfinishedRuns } from "../gate/state/progress.ts";
@@ -29,6 +30,6 @@ export async function countWaiting(gate: Gate): Promise<number> {
   const { visibleDatasets, ...wholeLedger } = gate.ledger;
   const unfinished = await collect(unfinishedRuns(wholeLedger));
   return unfinished
-    .filter((run) => !isLeased(gate, run) || age(run.delivery.landedAt) > PATIENCE)
+    .filter((run) => !isLeased(gate, run) || age(arrivalOf(run.delivery)) > PATIENCE)
     .filter(({ delivery }) => visibleDatasets?.includes(placeByName(gate, delivery.key).dataset) ?? true).length;
 }

@@ -2,10 +2,25 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 
 // Debian's packages come last, so that they only fill in what the interpreter with moto lacks.
+// S3 dates a multipart upload by when it began, where moto would date it by its end.
 const SERVER = `
 import sys
 sys.path.append("/usr/lib/python3/dist-packages")
+from moto.core.utils import utcnow
+from moto.s3.models import FakeMultipart, S3Backend
 from moto.server import main
+
+begin, put = FakeMultipart.__init__, S3Backend.put_object
+def begin_dated(upload, *args, **options):
+    begin(upload, *args, **options)
+    upload.begun_at = utcnow()
+def put_dated(backend, *args, **options):
+    key = put(backend, *args, **options)
+    if options.get("multipart"):
+        key.last_modified = options["multipart"].begun_at
+    return key
+FakeMultipart.__init__, S3Backend.put_object = begin_dated, put_dated
+
 main(["-H", "127.0.0.1", "-p", "0"])`;
 
 const credentials = { accessKeyId: "testing", secretAccessKey: "testing" };

@@ -1,8 +1,18 @@
 import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
+import {
+  CompleteMultipartUploadCommand,
+  CreateMultipartUploadCommand,
+  S3Client,
+  UploadPartCommand,
+} from "@aws-sdk/client-s3";
 import { ChangeMessageVisibilityCommand, SendMessageCommand } from "@aws-sdk/client-sqs";
 import { afterAll, afterEach, expect, it } from "vitest";
 import { MAX_RECEIVES } from "../../cdk/resources/messaging.ts";
+import { loadRun } from "../../shared/ledger/runs.ts";
+import { openLedger } from "../../shared/ledger/table.ts";
 import { collect, land, textOf } from "../shared/storage/conformance.ts";
 import { captureEvents, subscribeQueue } from "./harness/provision.ts";
 import { deployStage } from "./harness/stage.ts";
@@ -183,6 +193,32 @@ it("backs off from a failing task, then holds its file and alerts", async () => 
     { Subject: "[Weir test] New dataset: in/unlucky" },
     { Message: expect.stringContaining("AccessDenied") },
   ]);
+});
+
+it("takes the end of a multipart upload for its arrival", async () => {
+  const s3 = new S3Client(moto.config);
+  const object = { Bucket: landing.location.slice("s3://".length), Key: "in/orders/2027-01-09.csv" };
+  const upload = { ...object, UploadId: (await s3.send(new CreateMultipartUploadCommand(object))).UploadId };
+  const { ETag } = await s3.send(new UploadPartCommand({ ...upload, PartNumber: 1, Body: orders("9,10,DE") }));
+  await sleep(1100);
+  const MultipartUpload = { Parts: [{ PartNumber: 1, ETag }] };
+  await s3.send(new CompleteMultipartUploadCommand({ ...upload, MultipartUpload }));
+  await stage.drain(check);
+
+  const landed = await landing.head(object.Key);
+  const ledger = openLedger(new DynamoDBClient(moto.config), resources.table);
+  const { summary } = await loadRun(ledger, (await landing.tags(landed))["weir-run"]);
+  expect(Date.parse(summary.arrived_at)).toBeGreaterThan(Date.parse(landed.lastModified));
+});
+
+it("logs a dead letter that it can never understand, and lets it go", async () => {
+  const { deadLetterQueueUrl: QueueUrl } = resources;
+  const deadLetter = await stage.start("dead-letter");
+  for (const MessageBody of ["hello", '{"type":"landed"}']) {
+    await stage.sqs.send(new SendMessageCommand({ QueueUrl, MessageBody }));
+    expect(await stage.deliver(deadLetter, await stage.receive(QueueUrl), QueueUrl)).toBe(true);
+  }
+  expect(deadLetter.log()).toContain('"body":"hello"');
 });
 
 it("sweeps and sends the briefing on the stack's schedules", async () => {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { parseTask } from "../../functions/message.ts";
+import { parseTask, UnreadableMessage } from "../../functions/message.ts";
 
 /** Unversioned objects, as etags by key. */
 const bucket = (etags: Record<string, string>) => ({
@@ -10,6 +10,11 @@ const event = (object) => JSON.stringify({ "detail-type": "Object Created", deta
 it("reads an S3 event without asking the bucket", async () => {
   const body = event({ key: "in/day=1/a.csv", etag: "e", "version-id": "v", sequencer: "0A" });
   expect(await parseTask(body, {})).toEqual({ type: "landed", key: "in/day=1/a.csv", etag: "e", versionId: "v" });
+});
+
+it("keeps the time of the event, which is when a multipart upload ended", async () => {
+  const body = JSON.stringify({ ...JSON.parse(event({ key: "a" })), time: "2027-01-04T06:00:00Z" });
+  expect(await parseTask(body, {})).toMatchObject({ at: "2027-01-04T06:00:00.000Z" });
 });
 
 it("does not take the version null for a pin", async () => {
@@ -35,8 +40,9 @@ it("passes a task through", async () => {
   expect(await parseTask('{"type":"resume","runId":"r"}', {})).toEqual({ type: "resume", runId: "r" });
 });
 
-it("refuses a message that is not JSON", () => expect(parseTask("hello", {})).rejects.toThrow(SyntaxError));
+it("refuses a message that is not JSON", () => expect(parseTask("hello", {})).rejects.toThrow(UnreadableMessage));
 
-it.each(["null", "7", '{"type":"constructor"}', '{"detail-type":"Object Created"}'])("refuses %s", (body) =>
-  expect(parseTask(body, {})).rejects.toThrow("neither an S3 event nor a task"),
+it.each(["null", "7", '{"type":"constructor"}', '{"type":"landed"}', '{"detail-type":"Object Created"}'])(
+  "refuses %s",
+  (body) => expect(parseTask(body, {})).rejects.toThrow("neither an S3 event nor a task"),
 );

@@ -67,6 +67,9 @@ function nothingLost({ uploads, landing, clean, quarantine }, runs) {
         : ["held", "superseded", "released", "rejected"];
     assert(endings.includes(run?.state), `${upload.kind} upload ${upload.number} ended ${run?.state}`);
 
+    const arrivedAt = upload.objects.at(-1).arrivedAt;
+    assert(run.arrived_at >= arrivedAt, `upload ${upload.number} is said to have arrived before it ended`);
+
     const inClean = uploadNumber(clean.text(upload.objects[0].key));
     if (run.state === "superseded") assert(inClean > upload.number, `nothing superseded upload ${upload.number}`);
     if (["published", "released"].includes(run.state))
@@ -121,6 +124,15 @@ function nothingDroppedInSilence({ uploads, notices, quarantine }, runs) {
   assert.deepEqual(left, [], `good rows stayed in quarantine as ${left}`);
 }
 
+/** Each hour's totals count every file that is in the history once, unless it corrects another. */
+function nothingMiscounted(items) {
+  const inPartition = (kind) => items.filter(({ pk }) => pk.S.startsWith(`${kind}#`));
+  const learned = inPartition("HISTORY").map(({ doc }) => decode([doc]));
+  const originals = learned.filter(({ runId }) => runId && !docsOf(items, runId, "BODY")[0].corrects);
+  const counted = inPartition("HOURS").reduce((files, { count_files }) => files + Number(count_files.N), 0);
+  assert.equal(counted, originals.length, `the hours count ${counted} of ${originals.length} uploads`);
+}
+
 export async function checkPromises(world) {
   const runs = (await listRuns(world, { limit: 500 })).items;
   const alerts = (await listAlerts(world, { states: ["open", "acknowledged", "resolved"], limit: 500 })).items;
@@ -129,4 +141,5 @@ export async function checkPromises(world) {
   nothingLost(world, runs);
   nothingUntold(world, runs, alerts);
   nothingDroppedInSilence(world, runs);
+  nothingMiscounted(world.items);
 }

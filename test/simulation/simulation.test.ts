@@ -2,6 +2,7 @@ import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { collect } from "../../shared/util/collections.ts";
 import { checkPromises } from "./promises.ts";
 import { play } from "./world.ts";
 
@@ -131,6 +132,14 @@ const WITHOUT = {
     // The schedule's own failures seldom hit an alert that nothing repeats, so each worker also loses its first.
     let sent = 0;
     gate.notify = async (notice) => sent++ > 0 && notify(notice).catch(() => {});
+  },
+  "the time at which a multipart upload ended": (gate) => {
+    const { getMany } = gate.ledger;
+    gate.ledger.getMany = async (wanted) => {
+      if (!wanted[0]?.sk.startsWith("ARRIVAL#")) return getMany(wanted);
+      const parts = await collect(gate.landing.list(""));
+      return parts.map(({ key, lastModified }) => ({ doc: { key, at: lastModified } }));
+    };
   },
   "the sweep for lost events": (gate) => {
     const { versions } = gate.landing;

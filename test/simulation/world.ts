@@ -10,7 +10,7 @@ import { collect } from "../../shared/util/collections.ts";
 import { HOUR, MINUTE, SECOND } from "../../shared/util/time.ts";
 import { handleDeadLetter, handleTask } from "../../shared/worker/tasks.ts";
 import { directDynamo } from "../support/direct-dynamo.ts";
-import { memoryStore } from "../support/memory-store.ts";
+import { currentSecond, memoryStore } from "../support/memory-store.ts";
 import { scheduler, seededRandom } from "./scheduler.ts";
 
 /** Each job replaces the first two tables, of which one has partitions. Each job appends to the third. */
@@ -118,12 +118,13 @@ export async function play(seed, sabotage = (_gate) => {}) {
     return true;
   }
 
-  function land(key, text) {
-    const object = landing.write(key, text);
+  function land(key, text, begunAt?) {
+    const object = landing.write(key, text, { begunAt });
+    const at = currentSecond();
     const deliveries = random.pick([0, 1, 1, 1, 2, 3]);
     for (let i = 0; i < deliveries; i++)
-      send({ type: "landed", ...object }, random.below(3) * random.below(20 * SECOND));
-    return object;
+      send({ type: "landed", ...object, at }, random.below(3) * random.below(20 * SECOND));
+    return { ...object, arrivedAt: at };
   }
 
   const newUpload = (key) => {
@@ -133,11 +134,24 @@ export async function play(seed, sabotage = (_gate) => {}) {
     return upload;
   };
 
+  async function passWithinQuietPeriod() {
+    tick(random.below(7 * MINUTE));
+    await work();
+  }
+
+  /** Some uploads are multipart, and take minutes. Returns when such a one began. */
+  async function beginUpload() {
+    if (random.chance(0.75)) return undefined;
+    const begunAt = currentSecond();
+    await passWithinQuietPeriod();
+    return begunAt;
+  }
+
   const jobTable = random.pick([FLAT, PARTITIONED]);
   const actions = {
-    upload() {
+    async upload() {
       const upload = newUpload(random.pick(KEYS));
-      upload.objects = [land(upload.key, content(upload))];
+      upload.objects = [land(upload.key, content(upload), await beginUpload())];
     },
     async rerunJob() {
       const upload = newUpload(jobTable);
@@ -146,7 +160,11 @@ export async function play(seed, sabotage = (_gate) => {}) {
       const nameOf = (part) =>
         jobTable === FLAT ? `part-0000${part}${suffix}.csv` : `region=r${part}/part-00000${suffix}.csv`;
       const parts = Array.from({ length: 1 + random.below(3) }, (_, part) => jobTable + nameOf(part));
-      upload.objects = parts.map((key) => land(key, content(upload)));
+      const begunAt = await beginUpload();
+      for (const key of parts) {
+        if (begunAt) await passWithinQuietPeriod();
+        upload.objects.push(land(key, content(upload), begunAt));
+      }
       if (random.chance(0.8)) land(`${jobTable}_SUCCESS`, "");
     },
     appendJob() {
@@ -199,12 +217,15 @@ export async function play(seed, sabotage = (_gate) => {}) {
 
   const faults = { failure: random.pick([0, 0.01, 0.05, 0.15]), crash: random.pick([0, 0.005, 0.03]) };
   const workers = 1 + random.below(6);
-  for (let remaining = MAX_ACTIONS - random.below(10); remaining > 0; remaining--) {
-    await actions[random.pick(script)]();
+  async function work() {
     for (let steps = random.below(4) * random.below(40); steps > 0; steps--) {
       if (clock.running.size < workers && !receive() && clock.running.size === 0) tick(SECOND);
       await step(faults);
     }
+  }
+  for (let remaining = MAX_ACTIONS - random.below(10); remaining > 0; remaining--) {
+    await actions[random.pick(script)]();
+    await work();
   }
 
   async function drain() {
@@ -220,7 +241,8 @@ export async function play(seed, sabotage = (_gate) => {}) {
     spawn(job);
   }
   await drain();
-  return { versioned, uploads, notices, cleanWrites, landing, clean, quarantine, ledger, steps: clock.steps };
+  const items = await dynamo.scan();
+  return { versioned, uploads, notices, cleanWrites, landing, clean, quarantine, ledger, items, steps: clock.steps };
 }
 
 const byId = (a, b) => (a.run_id < b.run_id ? -1 : 1);

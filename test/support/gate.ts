@@ -5,7 +5,7 @@ import { listAlerts, listRuns } from "../../shared/review/queries.ts";
 import { MINUTE } from "../../shared/util/time.ts";
 import { handleTask } from "../../shared/worker/tasks.ts";
 import { directDynamo } from "./direct-dynamo.ts";
-import { memoryStore } from "./memory-store.ts";
+import { currentSecond, memoryStore } from "./memory-store.ts";
 
 export const SIGNATURE = { by: "reviewer", reason: "checked with the source" };
 export const ORDERS = { dataset: "orders", match: "orders/**", columns: { id: { required: true } } };
@@ -49,9 +49,9 @@ export async function testGate({ contracts = [ORDERS] as object[], settings = {}
     }
   }
   const runs = async (filter = {}) => (await listRuns(gate, { limit: 1000, ...filter })).items;
-  const upload = (key, text) => {
-    const { versionId, etag } = gate.landing.write(key, text);
-    return { type: "landed" as const, key, versionId, etag };
+  const upload = (key, text, options?) => {
+    const { versionId, etag } = gate.landing.write(key, text, options);
+    return { type: "landed" as const, key, versionId, etag, at: currentSecond() };
   };
 
   return {

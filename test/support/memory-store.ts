@@ -2,7 +2,12 @@ import { createHash } from "node:crypto";
 import { readFile, writeFile } from "node:fs/promises";
 import { objectGone } from "../../shared/model/object-store.ts";
 
-/** A bucket with S3's habits: optional versions, delete markers, and times kept to the second. */
+export const currentSecond = () => new Date(Math.floor(Date.now() / 1000) * 1000).toISOString();
+
+/**
+ * A bucket with S3's habits: optional versions, delete markers, and times kept to the second. A multipart upload is
+ * dated, and ordered among its key's versions, by when it began.
+ */
 export function memoryStore(
   location,
   { versioned = true, save = writeFile, load = readFile, onWrite = (_entry) => {} } = {},
@@ -28,17 +33,19 @@ export function memoryStore(
     if (entry?.etag !== object.etag) throw objectGone(object);
     return entry;
   }
-  function write(key, content) {
+  function write(key, content, { begunAt = undefined } = {}) {
     const body = Buffer.from(content);
     const entry = {
       key,
       body,
       tags: {},
       versionId: versioned ? `v${++versions}` : undefined,
-      etag: createHash("md5").update(body).digest("hex"),
-      lastModified: new Date(Math.floor(Date.now() / 1000) * 1000).toISOString(),
+      etag: createHash("md5").update(body).digest("hex") + (begunAt ? "-2" : ""),
+      lastModified: begunAt ?? currentSecond(),
     };
-    entries.set(key, [...((versioned && entries.get(key)) || []), entry]);
+    const others = (versioned && entries.get(key)) || [];
+    const next = begunAt ? others.findIndex(({ lastModified }) => lastModified > begunAt) : -1;
+    entries.set(key, others.toSpliced(next < 0 ? others.length : next, 0, entry));
     onWrite(entry);
     return describe(entry);
   }

@@ -12,7 +12,10 @@ export interface Delivery {
   /** For parts, it ends in `/`, or in `*` after the prefix of their names. */
   key: string;
   objects: StoredObject[];
+  /** Its place among the versions of its key. */
   landedAt: string;
+  /** When all of it was there, if that was after `landedAt`. Read it with `arrivalOf`. */
+  arrivedAt?: string;
   /** Set for parts, unless version 0.1.0 formed the delivery. */
   job?: JobFacts;
 }
@@ -42,9 +45,15 @@ export const bytesOf = (objects: StoredObject[]): number => objects.reduce((tota
 export const versionOf = (object: Pick<StoredObject, "versionId" | "etag" | "lastModified">): string =>
   object.versionId ?? `${object.etag}@${object.lastModified}`;
 
-export function fileDelivery(object: StoredObject): Delivery {
-  const { key, lastModified } = object;
-  return { runId: digest(key, versionOf(object)), key, objects: [object], landedAt: lastModified };
+/** S3 ends the ETag of a multipart upload with the number of its parts. */
+export const isMultipart = ({ etag }: Pick<StoredObject, "etag">): boolean => /-\d+$/.test(etag);
+
+export const arrivalOf = ({ arrivedAt, landedAt }: Delivery): string => arrivedAt ?? landedAt;
+
+export function fileDelivery(object: StoredObject, arrivedAt = object.lastModified): Delivery {
+  const { key, lastModified: landedAt } = object;
+  const runId = digest(key, versionOf(object));
+  return { runId, key, objects: [object], landedAt, ...(arrivedAt > landedAt && { arrivedAt }) };
 }
 
 /** A folder's run id leaves out version ids, because a listing does not give them. */

@@ -10,7 +10,7 @@ import type { ObjectStore, StoredObject } from "../../model/object-store.ts";
 import { isFailure } from "../../model/result.ts";
 import type { Run } from "../../model/run.ts";
 import { age, shift } from "../../util/time.ts";
-import { type Delivery, type DeliverySource, download, versionOf } from "../deliveries/delivery.ts";
+import { arrivalOf, type Delivery, type DeliverySource, download, versionOf } from "../deliveries/delivery.ts";
 import { namesParts, publishedParts } from "../parts/published.ts";
 import type { Gate } from "../types.ts";
 
@@ -97,10 +97,10 @@ export async function fetchCompanions(located: LocatedCompanion[], scratch: stri
 }
 
 /** The companions that may still come within their grace period: missing, or left from long before this delivery. */
-export function stillAwaited(located: LocatedCompanion[], { landedAt }: Delivery): LocatedCompanion[] {
+export function stillAwaited(located: LocatedCompanion[], delivery: Delivery): LocatedCompanion[] {
   return located.filter(({ companion: { grace }, found }) => {
-    if (age(landedAt) >= grace) return false;
-    const isOld = ({ lastModified }: StoredObject): boolean => lastModified < shift(landedAt, -grace);
+    if (age(arrivalOf(delivery)) >= grace) return false;
+    const isOld = ({ lastModified }: StoredObject): boolean => lastModified < shift(delivery.landedAt, -grace);
     return !found || ("store" in found && found.objects.every(isOld));
   });
 }

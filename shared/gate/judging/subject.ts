@@ -7,7 +7,7 @@ import type { Contract, Placement, Rule } from "../../model/contract.ts";
 import type { StoredRule } from "../../model/records.ts";
 import { fileFailure, type Result } from "../../model/result.ts";
 import { ContractError } from "../../util/errors.ts";
-import { bytesOf, type Delivery } from "../deliveries/delivery.ts";
+import { arrivalOf, bytesOf, type Delivery } from "../deliveries/delivery.ts";
 import { contractOf } from "../deliveries/placement.ts";
 import type { Gate } from "../types.ts";
 import type { Subject } from "./judgement.ts";
@@ -22,15 +22,16 @@ const UNCLAIMED = fileFailure(
 /** The subject for a landed delivery. `problem` is set if more than one contract claims it. */
 export async function deliverySubject(
   gate: Gate,
-  { runId, key, landedAt, objects, job }: Delivery,
+  delivery: Delivery,
   placement: Placement,
   problem?: string,
 ): Promise<Subject> {
+  const { runId, key, objects, job } = delivery;
   const subject = await subjectOf(gate, {
     runId,
     file: key,
     bytes: bytesOf(objects),
-    arrivedAt: landedAt,
+    arrivedAt: arrivalOf(delivery),
     placement,
     job,
   });

@@ -3,7 +3,7 @@
 import type { StoredObject } from "../../model/object-store.ts";
 import { folderOf } from "../../object-keys/partitions.ts";
 import { groupBy } from "../../util/collections.ts";
-import { age, DAY, SECOND } from "../../util/time.ts";
+import { DAY, SECOND } from "../../util/time.ts";
 import type { Gate } from "../types.ts";
 import { type Job, jobOfManifest, type Listing, markerFinder, newestOf } from "./jobs.ts";
 import { declaredMarker, type Part, quietPeriodOf } from "./part.ts";
@@ -34,10 +34,15 @@ export interface Output extends Listing {
   markedAt?: string;
 }
 
+/** Parts may have come since the listing, so it shows a quiet period only up to the time at which it was asked for. */
+type ListedOutput = Output & { listedAt: string };
+
+const quietSince = ({ listedAt }: ListedOutput, time: string): number => Date.parse(listedAt) - Date.parse(time);
+
 /** A job, and how many milliseconds must pass before it is complete. */
 type Candidate = CompleteJob & { wait: number };
 
-export async function findJobs(gate: Gate, output: Output): Promise<Candidate[]> {
+export async function findJobs(gate: Gate, output: ListedOutput): Promise<Candidate[]> {
   const markersOf = markerFinder(output.markers);
   const covered = new Map<StoredObject, Part[]>();
   for (const part of output.fresh) {
@@ -65,9 +70,10 @@ const markerDelay = ({ settings }: Gate): number => Math.min(MARKER_DELAY, setti
 
 async function markedJob(
   gate: Gate,
-  { earlier, seen }: Output,
+  output: ListedOutput,
   { marker, fresh, listable }: { marker: StoredObject; fresh: Part[]; listable: Part[] },
 ): Promise<Candidate | undefined> {
+  const { earlier, seen } = output;
   const described = await jobOfManifest(gate.landing, marker, listable);
   const listed = new Set(described?.parts);
   const isNew = !seen.has(objectId(marker));
@@ -82,11 +88,11 @@ async function markedJob(
 
   const job = described ?? { parts: withContinuedParts(gate, fresh, earlier), marker };
   const isWhole = isLast && !job.manifest?.problem;
-  const wait = (isWhole ? markerDelay(gate) : quietPeriodOf(gate.settings, fresh[0])) - age(lastPartAt);
+  const wait = (isWhole ? markerDelay(gate) : quietPeriodOf(gate.settings, fresh[0])) - quietSince(output, lastPartAt);
   return { ...job, settles, wait, landedAt: isLast ? marker.lastModified : lastPartAt };
 }
 
-function unmarkedJobs(gate: Gate, output: Output, fresh: Part[]): Candidate[] {
+function unmarkedJobs(gate: Gate, output: ListedOutput, fresh: Part[]): Candidate[] {
   if (fresh.length === 0) return [];
   const { earlier, markedAt, markers } = output;
   const missingMarker = declaredMarker(fresh[0] ?? {});
@@ -100,13 +106,14 @@ function unmarkedJobs(gate: Gate, output: Output, fresh: Part[]): Candidate[] {
     const marker = markerFinder(markers)(parts[0] as Part).find(
       ({ key, size }) => size === 0 && parts.every((part) => part.key.startsWith(folderOf(key))),
     );
-    const wait = (isMarked ? markerDelay(gate) : quietPeriod) - age(lastPartAt);
+    const wait = (isMarked ? markerDelay(gate) : quietPeriod) - quietSince(output, lastPartAt);
     return { parts, marker, settles, missingMarker, wait, landedAt: (isMarked && markedAt) || lastPartAt };
   }
 
-  if (isMarked || age(newestOf(fresh)) >= quietPeriod) return [toJob(fresh)];
+  if (isMarked || quietSince(output, newestOf(fresh)) >= quietPeriod) return [toJob(fresh)];
   const folders = groupBy(fresh, ({ key }) => folderOf(key));
-  const isOverdue = (parts: Part[]): boolean => age(newestOf(parts)) >= PERIODS_FOR_BUSY_TABLE * quietPeriod;
+  const isOverdue = (parts: Part[]): boolean =>
+    quietSince(output, newestOf(parts)) >= PERIODS_FOR_BUSY_TABLE * quietPeriod;
   const overdue = folders.filter(isOverdue).flat();
   const recent = folders.filter((parts) => !isOverdue(parts)).flat();
   return [overdue, recent].filter((parts) => parts.length > 0).map(toJob);

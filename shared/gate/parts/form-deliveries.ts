@@ -9,12 +9,13 @@ import { SUCCESS_MARKER } from "../../object-keys/file-names.ts";
 import { folderOf, nameOf, tableRootOf } from "../../object-keys/partitions.ts";
 import { collect, groupBy } from "../../util/collections.ts";
 import { inParallel } from "../../util/parallel.ts";
-import { shift } from "../../util/time.ts";
+import { now, shift } from "../../util/time.ts";
 import { type Delivery, folderRunId, stillThere } from "../deliveries/delivery.ts";
 import { withLease } from "../state/lease.ts";
 import { createProgress } from "../state/progress.ts";
 import type { Gate, TaskOf } from "../types.ts";
 import { adoptRuns } from "./adopt.ts";
+import { addArrivals } from "./arrivals.ts";
 import { type CompleteJob, findJobs, type Output } from "./complete.ts";
 import { byOutput, deliveryKey, type Listing, markerFinder, newestOf, placingKey, toListing } from "./jobs.ts";
 import { findLoggedTable, reportLoggedTable } from "./logged-tables.ts";
@@ -63,12 +64,13 @@ export async function formDeliveries(gate: Gate, task: FolderTask): Promise<void
   let wait = Number.POSITIVE_INFINITY;
   await withLease<TableRecord>(gate, tableKey(table), {
     async begin(stored) {
+      const listedAt = now();
       const listing = await listTable(gate, table);
       const record = stored ?? { runs: await adoptRuns(gate, table, listing) };
       const runs = [...record.runs];
       const starting = [...(record.starting ?? [])];
       for (const output of await outputsOf(gate, task, listing, record.runs)) {
-        for (const job of await findJobs(gate, output).catch(ifGone([]))) {
+        for (const job of await findJobs(gate, { ...output, listedAt }).catch(ifGone([]))) {
           const formed = job.wait <= 0 ? await toDelivery(gate, job, output).catch(ifGone(undefined)) : undefined;
           if (formed && !runs.some(({ runId }) => runId === formed.run.runId)) {
             runs.push(formed.run);
@@ -121,7 +123,9 @@ async function listTable(gate: Gate, table: string): Promise<Listing> {
 async function outputsOf(gate: Gate, task: FolderTask, listing: Listing, runs: TableRun[]): Promise<Output[]> {
   const seen = seenIds(runs);
   const unseen = listing.parts.filter((part) => !seen.has(objectId(part)));
-  const fresh = [...(await withoutOldPartitions(gate, task, unseen)), ...remarkedParts(listing, runs, seen)];
+  const arrived = await withoutOldPartitions(gate, task, unseen);
+  await addArrivals(gate, arrived);
+  const fresh = [...arrived, ...remarkedParts(listing, runs, seen)];
   return byOutput(gate, [...new Set(fresh)]).map((ofOutput) => {
     const prefix = ofOutput[0]?.prefix;
     const parts = listing.parts.filter((part) => part.prefix === prefix);

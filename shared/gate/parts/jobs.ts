@@ -21,8 +21,9 @@ export interface Job {
   manifest?: ManifestClaims;
 }
 
-export const newestOf = (objects: StoredObject[]): string =>
-  objects.reduce((newest, { lastModified }) => latest(newest, lastModified), "");
+/** When the last of the objects arrived. */
+export const newestOf = (objects: Pick<Part, "lastModified" | "arrivedAt">[]): string =>
+  objects.reduce((newest, { lastModified, arrivedAt = lastModified }) => latest(newest, arrivedAt), "");
 
 export const foldersOf = (objects: { key: string }[]): Set<string> => new Set(objects.map(({ key }) => folderOf(key)));
 

@@ -23,7 +23,10 @@ export interface PartInfo {
   complete?: DeclaredDelivery["complete"];
 }
 
-export type Part = StoredObject & PartInfo;
+export interface Part extends StoredObject, PartInfo {
+  /** When a multipart upload ended. It is looked up only for parts that no run has taken. */
+  arrivedAt?: string;
+}
 
 /** A shorter `job`, such as Hive's `_copy_1`, comes again in other folders. */
 const MIN_ID_LENGTH = 13;

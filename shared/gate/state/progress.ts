@@ -27,6 +27,8 @@ export interface RunProgress extends Leased {
   gaveUpWith?: string;
   /** The copies in quarantine, from which a held file is released or checked again. */
   quarantined?: StoredObject[];
+  /** The event of this outcome has gone out, so a retry of whatever failed beside it does not send it again. */
+  emitted?: true;
 }
 
 /** Why the run is going through the pipeline. */

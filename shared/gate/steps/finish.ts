@@ -6,6 +6,7 @@ import { isHeld, type Run } from "../../model/run.ts";
 import { quarantineKey } from "../../object-keys/quarantine-key.ts";
 import { allInParallel, inParallel } from "../../util/parallel.ts";
 import type { Delivery } from "../deliveries/delivery.ts";
+import type { WorkingCopy } from "../state/lease.ts";
 import { hasNewVerdict, isInClean, type RunProgress, type StepNamed, type StepResult } from "../state/progress.ts";
 import { copyToQuarantine } from "../state/quarantine-files.ts";
 import { listHeld, supersedeHeld, unlistHeld } from "../state/versions.ts";
@@ -13,10 +14,11 @@ import type { Gate } from "../types.ts";
 
 export async function finish(
   gate: Gate,
-  progress: RunProgress,
+  working: WorkingCopy<RunProgress>,
   step: StepNamed<"finish">,
   { run, observation, expiresAt }: RunBody,
 ): Promise<StepResult> {
+  const progress = working.doc;
   const { delivery, trigger } = progress;
   const { outcome } = step;
   if (outcome === "held") await listHeld(gate, delivery);
@@ -31,11 +33,17 @@ export async function finish(
     await allInParallel(
       isInClean(outcome) && supersedeHeld(gate, delivery),
       tagLanded(gate, delivery, run, outcome),
-      (isInClean(outcome) || outcome === "held") && gate.emit(eventOf(gate, run, outcome)),
+      (isInClean(outcome) || outcome === "held") && emitOnce(gate, working, eventOf(gate, run, outcome)),
       hasNewVerdict(progress) && gate.onRun?.(run),
     );
   }
   return { next: { name: "done", outcome, expiresAt } };
+}
+
+async function emitOnce(gate: Gate, working: WorkingCopy<RunProgress>, event: GateEvent): Promise<void> {
+  if (working.doc.emitted) return;
+  await gate.emit(event);
+  working.doc = { ...working.doc, emitted: true };
 }
 
 async function tagLanded(gate: Gate, delivery: Delivery, run: Run, outcome: RunState): Promise<void> {

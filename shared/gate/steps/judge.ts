@@ -11,7 +11,7 @@ import { isHeld, type Run } from "../../model/run.ts";
 import { withScratch } from "../../util/temporary.ts";
 import { assignDataset } from "../deliveries/assign-dataset.ts";
 import { classify } from "../deliveries/classify.ts";
-import { type DeliverySource, hasParts, stillThere } from "../deliveries/delivery.ts";
+import { arrivalOf, type DeliverySource, hasParts, stillThere } from "../deliveries/delivery.ts";
 import { candidatesIn } from "../deliveries/placement.ts";
 import { failedOnAwaited, versionsOf } from "../judging/companions.ts";
 import { conclude, concludeAfterTwin, type Judgement, passesAsNew, type Subject } from "../judging/judgement.ts";
@@ -37,7 +37,7 @@ export async function judge(gate: Gate, progress: RunProgress, stored?: RunBody)
 
   const firstKey = delivery.job?.placeAs ?? delivery.objects[0]?.key ?? delivery.key;
   const { candidates, problem } = candidatesIn(gate, firstKey);
-  const placement = await assignDataset(gate, candidates, firstKey, delivery.landedAt);
+  const placement = await assignDataset(gate, candidates, firstKey, arrivalOf(delivery));
   const subject = await deliverySubject(gate, delivery, placement, problem);
 
   async function store(verdict: Pick<Judgement, "run">): Promise<StepResult> {

@@ -4,7 +4,8 @@ import { folderOf, nameOf } from "../../object-keys/partitions.ts";
 import { tableOfLog } from "../../object-keys/table-formats.ts";
 import { now } from "../../util/time.ts";
 import { classify } from "../deliveries/classify.ts";
-import { fileDelivery } from "../deliveries/delivery.ts";
+import { fileDelivery, isMultipart } from "../deliveries/delivery.ts";
+import { noteArrival } from "../parts/arrivals.ts";
 import { formDeliveries, queueMarkedTables } from "../parts/form-deliveries.ts";
 import { reportLoggedTable } from "../parts/logged-tables.ts";
 import { parseJsonManifest, readMarker } from "../parts/manifest.ts";
@@ -33,11 +34,17 @@ export async function receive(gate: Gate, task: ArrivalTask): Promise<RunProgres
     case "marker":
       return receiveMarker(gate, task);
     case "part":
-      await gate.enqueue({ type: "folder", folder: folderOf(key) }, quietPeriodOf(gate.settings, partOf(gate, key)));
+      await receivePart(gate, task);
       return undefined;
     default:
       return receiveFile(gate, task);
   }
+}
+
+async function receivePart(gate: Gate, task: Landed): Promise<void> {
+  const mayBeComplete = await noteArrival(gate, task);
+  const delay = mayBeComplete ? 0 : quietPeriodOf(gate.settings, partOf(gate, task.key));
+  await gate.enqueue({ type: "folder", folder: folderOf(task.key) }, delay);
 }
 
 async function receiveMarker(gate: Gate, task: Landed): Promise<RunProgress | undefined> {
@@ -51,13 +58,16 @@ async function receiveMarker(gate: Gate, task: Landed): Promise<RunProgress | un
   return isData ? receiveFile(gate, task) : undefined;
 }
 
-async function receiveFile(gate: Gate, { key, versionId, etag }: Landed): Promise<RunProgress | undefined> {
+async function receiveFile(gate: Gate, { key, versionId, etag, at }: Landed): Promise<RunProgress | undefined> {
   const object = await gate.landing.head(key, versionId);
   if (object?.size === 0 && classify(gate, key, 0) === "ignored") return undefined;
   const isOverwritten = !versionId && etag !== undefined && etag !== object?.etag;
-  if (object && !isOverwritten) return newProgress(fileDelivery(object));
+  if (object && !isOverwritten) {
+    // With no event, all that is known of a multipart upload is that it has arrived by now.
+    return newProgress(fileDelivery(object, at ?? (isMultipart(object) ? now() : undefined)));
+  }
   // The bytes are gone. Without a version id, there is nothing to name a run by either.
   if (!versionId) return undefined;
-  const erased = { key, versionId, etag: etag ?? "", size: 0, lastModified: now() };
+  const erased = { key, versionId, etag: etag ?? "", size: 0, lastModified: at ?? now() };
   return newProgress(fileDelivery(erased), { type: "erased" });
 }

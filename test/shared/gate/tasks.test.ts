@@ -213,6 +213,15 @@ describe("when Weir itself fails", () => {
     expect(events).toMatchObject([{ type: "passed" }]);
   });
 
+  test.each(["tag", "onRun"])("an event goes out once, however often %s is denied beside it", async (failing) => {
+    const { gate, upload, events } = await testGate();
+    (failing === "tag" ? gate.landing : gate)[failing] = denied;
+    const event = upload("orders/a.csv", orders());
+    for (let attempt = 0; attempt < 3; attempt++) await expect(handleTask(gate, event)).rejects.toThrow("no s3");
+    await handleDeadLetter(gate, event);
+    expect(events).toMatchObject([{ type: "passed" }]);
+  });
+
   test("a file that keeps killing its worker is blocked with that reason", async () => {
     const { gate, upload, runs } = await testGate();
     const event = upload("orders/a.csv", orders());
