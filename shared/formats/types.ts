@@ -107,6 +107,14 @@ export interface Layout {
   headerDoubt?: "missing" | "assumed" | "unlikely";
 }
 
+/** How the short rows of a part were padded with nulls. */
+export interface Padding {
+  /** The `sql` of the part's columns, in its own order. */
+  columns: string[];
+  /** The most fields that one row lacked. */
+  mostMissing: number;
+}
+
 export interface Relation {
   /** A table or view in the session, in file order. Scanning it again does not parse text again. */
   table: string;
@@ -117,6 +125,8 @@ export interface Relation {
   findings: Result[];
   /** Whether `table` has a `rowid`: each row's place, from 0. */
   hasRowid?: boolean;
+  /** One for each order of columns in which some row was short. */
+  paddings?: Padding[];
   /** The files that `table` reads each time it is scanned, so a locked session must still allow them. */
   paths: string[];
   /** The files that hold data, in the order of their rows. */

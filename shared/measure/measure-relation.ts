@@ -10,6 +10,7 @@ import { anyNameFinder, columnFinder } from "../profile/column-names.ts";
 import { declaredFields } from "../profile/declared-fields.ts";
 import type { ProfiledField, QueryContext } from "../profile/field.ts";
 import { safeNames } from "../profile/personal/names.ts";
+import { maskShortRows } from "../profile/personal/short-rows.ts";
 import { profileColumns } from "../profile/profile-columns.ts";
 import { ambiguousDatesAdvice } from "../profile/values/read.ts";
 import type { Engine } from "../sql/engine.ts";
@@ -53,11 +54,15 @@ export async function measureRelation(
 /** Infers each column's type and takes its statistics. A column whose name may be personal data is renamed. */
 export async function profileRelation(
   engine: Engine,
-  { table, columns, layout }: Measurable,
+  { table, columns, layout, paddings = [] }: Measurable,
   { contract, arrivedAt, knownDateFormats }: ProfileRequest,
 ): Promise<ProfiledRelation> {
   const context = { engine, dialect: engine.dialect, table, timezone: contract.timezone, arrivedAt };
-  const { rowCount, fields } = await profileColumns(declaredFields(columns, contract, knownDateFormats), context);
+  const { rowCount, fields: profiled } = await profileColumns(
+    declaredFields(columns, contract, knownDateFormats),
+    context,
+  );
+  const fields = await maskShortRows(profiled, paddings, context);
   const profiles = fields.map(({ profile }) => profile);
   const names = safeNames(profiles, rowCount, contract, layout);
   return { context, rowCount, fields: fields.map((field, index) => renamed(field, names[index] ?? field.name)) };

@@ -51,6 +51,8 @@ export interface Field extends Pick<RelationColumn, "writtenAs" | "shape" | "hol
   ambiguous?: true;
   declared?: ColumnType;
   pii: boolean;
+  /** A condition for the short rows, in which a personal value may have moved into this column. */
+  mayHoldPii?: string;
 }
 
 /** What is needed to write the SQL that reads a value. */

@@ -15,12 +15,18 @@ export function toIsoText(value: unknown, type: ColumnType, utc: boolean): strin
   return type === "date" ? day : `${day}T${time.replace(/\.0+$|(\.\d*[1-9])0+$/, "$1")}${utc ? "Z" : ""}`;
 }
 
+export const maskedSql = ({ sql }: Field): string => `case when ${sql} is not null then '${MASK}' end`;
+
+/** SQL that masks the field in the rows that meet `condition`, and gives `value` in the others. */
+export const maskedWhere = (condition: string | undefined, field: Field, value: string): string =>
+  condition ? `case when ${condition} then ${maskedSql(field)} else ${value} end` : value;
+
 /** The SQL for a cell in a sample. A `pii` value is masked before it leaves the engine. */
 export function sampleCellSql(field: Field, context: ValueContext): string {
-  if (field.pii) return `case when ${field.sql} is not null then '${MASK}' end`;
+  if (field.pii) return maskedSql(field);
   const isStoredTime = field.storedAs && isTemporal(field.type);
   const text = isStoredTime ? `cast(${unconvertedTime(field, context).sql} as varchar)` : asText(field, context);
-  return `substr(${text}, 1, ${MAX_CELL_LENGTH + 1})`;
+  return maskedWhere(field.mayHoldPii, field, `substr(${text}, 1, ${MAX_CELL_LENGTH + 1})`);
 }
 
 /** Whether single cells that look personal are masked, in a column that is not masked as a whole. */

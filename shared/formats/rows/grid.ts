@@ -6,7 +6,7 @@ import type { Header } from "../header/find.ts";
 import { alignColumns, noColumns, type PartColumns, partsFindings } from "../parts.ts";
 import { RowLines } from "../row-lines.ts";
 import { columnSql, type Scan, withNullValues } from "../sql.ts";
-import type { FileSource, Layout, Relation } from "../types.ts";
+import type { FileSource, Layout, Padding, Relation } from "../types.ts";
 import { type Damage, damageFindings, noDamage } from "./damage.ts";
 import { gridLayout, type PartLayout, textColumns } from "./layout.ts";
 import { lostRowsError, openRowFile, toField } from "./row-file.ts";
@@ -24,10 +24,21 @@ export interface Grid {
   rows: number;
   damage: Damage;
   findings: Result[];
+  /** By the order of their columns. */
+  paddings: Map<string, Padding>;
 }
 
 export function openGrid(session: Session, table: string, options: FormatOptions): Grid {
-  return { session, table, options, columns: noColumns(), rows: 0, damage: noDamage(), findings: [] };
+  return {
+    session,
+    table,
+    options,
+    columns: noColumns(),
+    rows: 0,
+    damage: noDamage(),
+    findings: [],
+    paddings: new Map(),
+  };
 }
 
 /** Adds the rows of a scan. If their number is not `scan.rows`, takes them out again and returns false. */
@@ -67,10 +78,12 @@ export async function appendRows(
   const file = openRowFile(grid.session);
   const width = header.names.length;
   const sorter = new RowSorter(header, grid.options, grid.damage, rowLines, part);
+  let mostMissing = 0;
   async function write(rows: Iterable<TextRow>): Promise<void> {
     const lines: string[] = [];
     for (const row of rows) {
       rowLines.addRow(row.line, row.span);
+      mostMissing = Math.max(mostMissing, header.fields - row.cells.length);
       lines.push(toLine(row, width));
       if (lines.length >= MAX_PENDING_LINES) await file.write(lines.splice(0));
     }
@@ -80,7 +93,14 @@ export async function appendRows(
   await write(sorter.finish(grid.findings));
   if (!(await appendScan(grid, header.names, file.scan(width), part))) throw lostRowsError();
   await file.remove();
+  if (mostMissing > 0) notePadding(grid, header.names, mostMissing);
   return { emptyLines: sorter.emptyLines, footerLines: sorter.footerLines };
+}
+
+function notePadding(grid: Grid, names: string[], missing: number): void {
+  const columns = alignColumns(grid.columns, names).positions.map(columnSql);
+  const order = columns.join();
+  grid.paddings.set(order, { columns, mostMissing: Math.max(missing, grid.paddings.get(order)?.mostMissing ?? 0) });
 }
 
 function toLine({ cells, bare }: TextRow, width: number): string {
@@ -106,6 +126,7 @@ export function gridRelation(grid: Grid, format: Layout["format"], parts: [PartL
       ...damageFindings(grid.damage, grid.rows, grid.options.malformed_threshold),
       ...onePerId(findings),
     ],
+    paddings: [...grid.paddings.values()],
     hasRowid: true,
     paths: [],
   };

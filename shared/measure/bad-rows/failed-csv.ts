@@ -50,7 +50,7 @@ export async function writeFailedCsv(
   const isMasked = ({ pii, name }: ProfiledField): boolean => pii || personal.includes(name);
   // Nothing says which field of a malformed line is the personal one.
   const showsText = !fields.some(isMasked) && !contract.columns.some(({ pii }) => pii);
-  const values = maskedValues(fields, isMasked);
+  const values = maskedValues(rows, isMasked);
   const columns: Column[] = [
     ...placeColumns(parts, fields.filter(isMasked)),
     { name: "weir_failed_rules", failed: "array_to_string(weir_rules, '; ')", malformed: "'malformed_rows'" },

@@ -16,7 +16,7 @@ export async function writeFailedParquet(rows: LoadedRows, path: string): Promis
   const { session, evaluations, fields, context } = rows;
   const broken = evaluations.filter(({ result, plan }) => plan && result.state === "breaking" && result.failed_rows);
   if (broken.length === 0) return false;
-  const values = ["weir_row", "weir_rules", ...maskedValues(fields, isMaskedByContract)];
+  const values = ["weir_row", "weir_rules", ...maskedValues(rows, isMaskedByContract)];
   const names = columnNames(["weir_row", "weir_failed_rules", ...fields.map(({ name }) => name)]);
   const select = values.map((value, index) => `${value} as ${quoteName(names[index] ?? "")}`).join(", ");
   const failed = `${numberedRows(context.table)} join (${await selectFailures(rows, broken)}) using (weir_row)`;

@@ -3,18 +3,23 @@
 import { foldName } from "../../formats/names.ts";
 import type { ProfiledField } from "../../profile/field.ts";
 import { PERSONAL_TEXT } from "../../profile/personal/detect.ts";
-import { MASK, masksSingleCells } from "../../profile/sample-cells.ts";
+import { shiftedRows } from "../../profile/personal/short-rows.ts";
+import { MASK, maskedSql, maskedWhere, masksSingleCells } from "../../profile/sample-cells.ts";
+import { anyOf } from "../../sql/conditions.ts";
 import { quoteText } from "../../sql/quote.ts";
+import type { LoadedRows } from "./failures.ts";
 
 /** Masks the columns that `isMasked` chooses. If there is one, it also masks personal values in the other columns. */
-export function maskedValues(fields: ProfiledField[], isMasked: (field: ProfiledField) => boolean): string[] {
+export function maskedValues({ fields, relation }: LoadedRows, isMasked: (field: ProfiledField) => boolean): string[] {
   const hasPii = fields.some(isMasked);
+  const shifted = shiftedRows(relation.paddings ?? [], fields.filter(isMasked));
   return fields.map((field) => {
-    if (isMasked(field)) return `case when ${field.sql} is not null then '${MASK}' end`;
-    if (!hasPii || field.storedAs || !masksSingleCells(field)) return field.sql;
+    if (isMasked(field)) return maskedSql(field);
+    const isShifted = shifted.get(field.sql);
+    if (!hasPii || field.storedAs || !masksSingleCells(field)) return maskedWhere(isShifted, field, field.sql);
     // In a damaged row, a personal value may have slipped into another column.
     const isPersonal = `regexp_matches(trim(${field.sql}), ${quoteText(PERSONAL_TEXT.source)})`;
-    return `case when ${isPersonal} then '${MASK}' else ${field.sql} end`;
+    return maskedWhere(anyOf([isPersonal, isShifted ?? "false"]), field, field.sql);
   });
 }
 
