@@ -23,13 +23,13 @@ export interface Definitions {
  * @throws ContractError
  */
 export function loadDefinitions(props: WeirProps): Definitions {
-  const { stage, variables, contractsDir, suitesDir } = props;
+  const { stage, variables, contractsDir, suitesDir, analytics = true } = props;
   checkWatched(props);
   const values = { ...variables, stage };
   const contracts = loadContracts(contractsDir ?? DEFAULT_CONTRACTS_DIR, values);
   const suites = loadSuites(suitesDir ?? DEFAULT_SUITES_DIR, values);
   mapReportingAll(contracts, (contract) => checkMatch(contract, prefixesOf(props)));
-  mapReportingAll(suites, checkSuiteAccess);
+  mapReportingAll(suites, (suite) => checkSuiteAccess(suite, analytics));
   return { contracts, suites };
 }
 

@@ -1,3 +1,3 @@
 export type { ChannelSettings } from "../shared/alerts/channels/settings.ts";
 export type { CleanLocation, DashboardProps, DashboardUser, ReadGuard, WatchedLocation, WeirProps } from "./props.ts";
-export { Weir } from "./weir.ts";
+export { Weir, type WeirRoles } from "./weir.ts";

@@ -1,4 +1,5 @@
 import type { Size } from "aws-cdk-lib";
+import type { ISecurityGroup, IVpc, SubnetSelection } from "aws-cdk-lib/aws-ec2";
 import type { IKey } from "aws-cdk-lib/aws-kms";
 import type { IBucket } from "aws-cdk-lib/aws-s3";
 import type { ChannelSettings } from "../shared/alerts/channels/settings.ts";
@@ -167,22 +168,54 @@ export interface WeirProps {
   readonly encryptionKey?: IKey;
 
   /**
-   * Whether buckets, table and logs outlive the stack.
-   * @default - true, except in stages named `dev`, `qa` or `test`
+   * Whether buckets, table and logs outlive the stack. With `false`, deleting the stack deletes every file in them.
+   * @default true
    */
   readonly retainData?: boolean;
 
   /**
-   * Memory of the functions that read files, in MB. Lambda allots CPU in proportion.
-   * @default 3008, the most that a new account allows
+   * Memory of the functions that read files, in MB. Lambda allots CPU in proportion, and no function gets more.
+   * @default 512, the most that some new accounts allow
    */
   readonly memorySize?: number;
 
   /**
    * How many files are checked at once, from 2 to 1,000.
-   * @default 20
+   * @default 4, which fits a new account's quota of 10 functions at once
    */
   readonly maxConcurrency?: number;
+
+  /**
+   * Runs Weir's functions in this VPC. They must be able to reach AWS's services, by NAT or by endpoints.
+   * @default - no VPC
+   */
+  readonly vpc?: IVpc;
+
+  /**
+   * The subnets of `vpc` to use.
+   * @default - its private subnets
+   */
+  readonly vpcSubnets?: SubnetSelection;
+
+  /**
+   * The functions' security groups in `vpc`.
+   * @default - a new one, which allows only outgoing HTTPS
+   */
+  readonly securityGroups?: ISecurityGroup[];
+
+  /**
+   * Gets the S3 server access logs of every bucket that Weir creates, under `weir-<stage>/`. It must be in this account
+   * and region, and use SSE-S3.
+   * @default - no access logs
+   */
+  readonly accessLogsBucket?: IBucket;
+
+  /**
+   * `false` leaves out everything in Glue and Athena. A delivery too large for the function is then held, suites cannot
+   * query Athena, and the results are files with no table over them.
+   * @default true
+   */
+  readonly analytics?: boolean;
 
   /**
    * Athena cancels a query that scans more.

@@ -27,6 +27,15 @@ const stageSchema = z.strictObject({
   retainData: z.boolean().optional(),
   memorySize: z.int().optional(),
   maxConcurrency: z.int().optional(),
+  vpc: z
+    .strictObject({
+      id: z.string().startsWith("vpc-"),
+      subnetIds: z.array(z.string().startsWith("subnet-")).min(1),
+      securityGroupIds: z.array(z.string().startsWith("sg-")).optional(),
+    })
+    .optional(),
+  accessLogsBucket: z.string().optional(),
+  analytics: z.boolean().optional(),
   athenaScanLimitGiB: z.int().positive().optional(),
   sampleRetentionDays: z.int().positive().optional(),
   historyRetentionDays: z.int().positive().optional(),

@@ -1,6 +1,6 @@
 import { CfnOutput } from "aws-cdk-lib";
 import type { ITable } from "aws-cdk-lib/aws-dynamodb";
-import type { IManagedPolicy } from "aws-cdk-lib/aws-iam";
+import type { IManagedPolicy, IRole } from "aws-cdk-lib/aws-iam";
 import type { IFunction } from "aws-cdk-lib/aws-lambda";
 import { SqsEventSource } from "aws-cdk-lib/aws-lambda-event-sources";
 import type { IBucket } from "aws-cdk-lib/aws-s3";
@@ -15,8 +15,11 @@ import { HostedDashboard } from "./dashboard/dashboard.ts";
 import { DEFAULT_CONTRACTS_DIR, loadDefinitions, ownersOf } from "./definitions.ts";
 import { filesToBundle } from "./lambda/bundled-files.ts";
 import { functionFactory } from "./lambda/functions.ts";
+import { createNetwork } from "./lambda/network.ts";
 import { type StageResources, statementsFor } from "./permissions.ts";
 import type { WeirProps } from "./props.ts";
+import { concurrentTests, DEFAULT_CONCURRENCY, DEFAULT_MEMORY_MB, MIN_CONCURRENCY } from "./quotas.ts";
+import { admitAccessLogs, refuseWatchedLogs } from "./resources/access-logs.ts";
 import { createApi, createPolicy } from "./resources/api.ts";
 import { createChannels } from "./resources/channels.ts";
 import { cleanTarget } from "./resources/clean.ts";
@@ -30,11 +33,23 @@ import { createTimers } from "./resources/timers.ts";
 import { checkProps } from "./synth-checks/props.ts";
 import { checkSql } from "./synth-checks/sql.ts";
 
-const DISPOSABLE_STAGES = ["dev", "qa", "test"];
-const DEFAULT_MEMORY_MB = 3008;
-const DEFAULT_CONCURRENCY = 20;
-/** The lowest limit that an SQS event source accepts. */
-const MIN_CONCURRENCY = 2;
+/** The roles of a stage's functions, for grants that Weir cannot make: Lake Formation, a key's policy, Redshift. */
+export interface WeirRoles {
+  /** Judges, publishes and holds files. */
+  readonly check: IRole;
+  /** Does the same for a file whose check kept failing. */
+  readonly deadLetter: IRole;
+  /** Lists and reads the landing bucket, to find files that have no run. */
+  readonly timer: IRole;
+  /** Carries out decisions, such as a release. */
+  readonly api: IRole;
+  /** Runs the suites. */
+  readonly suite: IRole;
+  /** Each reads the secret of the channel with that name. */
+  readonly channels: Record<string, IRole>;
+}
+
+const roleOf = ({ role }: IFunction): IRole => role as IRole;
 
 function settingsOf(props: WeirProps): GateSettings {
   return {
@@ -85,6 +100,7 @@ export class Weir extends Construct {
   readonly resultsBucket: IBucket;
   /** Runs the suites, and can read what they name. Grant it anything else they need, such as Lake Formation access. */
   readonly suiteFunction: IFunction;
+  readonly roles: WeirRoles;
   readonly table: ITable;
   /** Subscribe queues and functions with a filter on the attribute `format` = `json`. */
   readonly alertTopic: ITopic;
@@ -102,16 +118,22 @@ export class Weir extends Construct {
   constructor(scope: Construct, id: string, props: WeirProps) {
     super(scope, id);
     checkProps(props);
-    const { stage, encryptionKey } = props;
+    const { stage, encryptionKey, accessLogsBucket, maxConcurrency = DEFAULT_CONCURRENCY } = props;
     const settings = settingsOf(props);
     const definitions = loadDefinitions(props);
     checkSql(definitions.contracts, definitions.suites);
-    const retention: Retention = { retain: props.retainData ?? !DISPOSABLE_STAGES.includes(stage), encryptionKey };
+    const retention: Retention = {
+      retain: props.retainData ?? true,
+      encryptionKey,
+      accessLogs: accessLogsBucket && admitAccessLogs(this, stage, accessLogsBucket),
+    };
+    const network = createNetwork(this, props);
 
     const resources = createResources(this, props, retention);
+    if (retention.accessLogs) refuseWatchedLogs(retention.accessLogs, resources.watched);
     const { messaging } = resources;
     subscribe(messaging, props.alertEmails ?? [], ownersOf(definitions));
-    createChannels(this, { stage, channels: props.channels ?? {}, resources, retention });
+    const channels = createChannels(this, { stage, channels: props.channels ?? {}, resources, retention, network });
     const rule = routeLandingEvents(this, resources.watched, messaging.queue);
     routeExpiries(this, resources.watched, messaging.queue);
 
@@ -128,6 +150,7 @@ export class Weir extends Construct {
       retention,
       bundledFiles,
       memorySize,
+      network,
       dashboardUrl,
     });
     const functions = {
@@ -144,15 +167,14 @@ export class Weir extends Construct {
       retention,
       createFunction,
       historyDays: settings.historyRetentionDays,
+      hasAthena: props.analytics ?? true,
+      maxConcurrency: concurrentTests(maxConcurrency),
       scanLimit: props.athenaScanLimit,
     });
-    for (const worker of [functions.check, functions.dead_letter]) {
-      analytics.grantResults(worker);
-      analytics.grantAthena(worker);
-    }
-    analytics.addSettings(functions.api);
+    // A decision first finishes its run's remaining steps, so the API can reach any of them.
+    for (const worker of [functions.check, functions.dead_letter, functions.api]) analytics.grantPipeline(worker);
 
-    consume(functions.check, messaging.queue, props.maxConcurrency ?? DEFAULT_CONCURRENCY);
+    consume(functions.check, messaging.queue, maxConcurrency);
     consume(functions.dead_letter, messaging.deadLetterQueue, MIN_CONCURRENCY);
     createTimers(this, functions.timer, props.briefing);
     const api = createApi(this, stage, functions.api, retention);
@@ -168,6 +190,14 @@ export class Weir extends Construct {
     this.quarantineBucket = resources.quarantine;
     this.resultsBucket = analytics.resultsBucket;
     this.suiteFunction = analytics.suiteFunction;
+    this.roles = {
+      check: roleOf(functions.check),
+      deadLetter: roleOf(functions.dead_letter),
+      timer: roleOf(functions.timer),
+      api: roleOf(functions.api),
+      suite: roleOf(analytics.suiteFunction),
+      channels,
+    };
     this.table = resources.table;
     this.alertTopic = messaging.alertTopic;
     this.alarmTopic = messaging.alarmTopic;
@@ -186,6 +216,7 @@ export class Weir extends Construct {
   private addOutputs(stage: string, { watched, clean }: StageResources): void {
     const addressOf = ({ bucket, prefix }: BucketLocation): string => `s3://${bucket.bucketName}/${prefix}`;
     new CfnOutput(this, "ApiUrl", { value: this.apiUrl, exportName: apiExportName(stage) });
+    const { check, deadLetter, timer, api, suite, channels } = this.roles;
     const outputs = {
       ...(this.dashboardUrl && { DashboardUrl: this.dashboardUrl }),
       LandingBucket: this.landingBucket.bucketName,
@@ -198,6 +229,14 @@ export class Weir extends Construct {
       ReadPolicy: this.readPolicy.managedPolicyArn,
       ReviewPolicy: this.reviewPolicy.managedPolicyArn,
       OperatePolicy: this.operatePolicy.managedPolicyArn,
+      CheckRole: check.roleArn,
+      DeadLetterRole: deadLetter.roleArn,
+      TimerRole: timer.roleArn,
+      ApiRole: api.roleArn,
+      SuiteRole: suite.roleArn,
+      ...Object.fromEntries(Object.entries(channels).map(([name, role]) => [`ChannelRole${name}`, role.roleArn])),
+      // The database user that Redshift makes for a role that signs in with IAM.
+      RedshiftUser: `IAMR:${suite.roleName}`,
     };
     for (const [name, value] of Object.entries(outputs)) new CfnOutput(this, name, { value });
   }

@@ -4,7 +4,7 @@ import { SnsAction } from "aws-cdk-lib/aws-cloudwatch-actions";
 import type { PolicyStatement } from "aws-cdk-lib/aws-iam";
 import type { Function as Lambda } from "aws-cdk-lib/aws-lambda";
 import { SqsEventSource } from "aws-cdk-lib/aws-lambda-event-sources";
-import type { IBucket } from "aws-cdk-lib/aws-s3";
+import type { BucketProps, IBucket } from "aws-cdk-lib/aws-s3";
 import { Queue, QueueEncryption } from "aws-cdk-lib/aws-sqs";
 import { Construct } from "constructs";
 import { athenaWarnings } from "../../shared/measure/athena/warnings.ts";
@@ -25,9 +25,8 @@ import { createDatabase, createResultsTable, createWorkgroup } from "./catalog.t
 import { readSources, runQueries, stageFilesForAthena, writeResults } from "./permissions.ts";
 import { createTriggers } from "./triggers.ts";
 
-/** Limits how many tests run at once, so that a large suite does not overload a warehouse. */
-const CONCURRENT_TESTS = 5;
-const MAX_RECEIVES = 4;
+/** The least that Lambda's guide advises, since a throttled invocation counts as a receive. */
+const MAX_RECEIVES = 5;
 const SCRATCH_RETENTION_DAYS = 2;
 
 interface AnalyticsProps {
@@ -38,6 +37,9 @@ interface AnalyticsProps {
   readonly retention: Retention;
   readonly historyDays: number;
   readonly createFunction: CreateFunction;
+  readonly hasAthena: boolean;
+  /** How many tests run at once. */
+  readonly maxConcurrency: number;
   /**
    * Athena cancels a query that scans more.
    * @default 200 GiB
@@ -45,79 +47,64 @@ interface AnalyticsProps {
   readonly scanLimit?: Size;
 }
 
-/** A stage's results table, its Athena workgroup, and the function that runs its suites. */
+const expiring = (days: number): BucketProps => ({ lifecycleRules: [{ expiration: Duration.days(days) }] });
+
+/** A stage's results, the function that runs its suites and, unless they are left out, its Glue and Athena resources. */
 export class Analytics extends Construct {
   readonly resultsBucket: IBucket;
   readonly suiteFunction: Lambda;
-  private readonly scratch: IBucket;
   private readonly config: AnalyticsConfig;
+  /** What running a query takes, and what checking a large delivery takes. Both are empty without Athena. */
+  private readonly toQuery: PolicyStatement[] = [];
+  private readonly toStageFiles: PolicyStatement[] = [];
 
   constructor(scope: Construct, id: string, props: AnalyticsProps) {
     super(scope, id);
-    const { stage, suites, resources, retention, historyDays, scanLimit = Size.gibibytes(200) } = props;
-    for (const warning of props.contracts.flatMap(athenaWarnings)) {
-      Annotations.of(this).addWarningV2("weir:athena", warning);
-    }
-
-    const expiring = (days: number) => ({ lifecycleRules: [{ expiration: Duration.days(days) }] });
+    const { stage, suites, resources, retention, historyDays, hasAthena, maxConcurrency } = props;
     this.resultsBucket = createBucket(this, "Results", retention, expiring(historyDays));
-    this.scratch = createBucket(this, "Scratch", { ...retention, retain: false }, expiring(SCRATCH_RETENTION_DAYS));
-    createResultsTable(this, stage, this.resultsBucket, historyDays);
-    createDatabase(
-      this,
-      "StagingDatabase",
-      stagingDatabase(stage),
-      `Weir ${stage}: large files while they are checked`,
-    );
-    this.config = {
-      stage,
-      resultsBucket: this.resultsBucket.bucketName,
-      scratchBucket: this.scratch.bucketName,
-      workgroup: createWorkgroup(this, stage, this.scratch, scanLimit.toBytes()).ref,
-    };
+    this.config = { stage, resultsBucket: this.resultsBucket.bucketName, ...(hasAthena && this.addAthena(props)) };
 
     const queue = this.createQueue(props);
     createTriggers(this, stage, suites, queue);
     this.suiteFunction = props.createFunction("Suite", "suite", { [SUITES_FILE]: suites });
-    this.suiteFunction.addEventSource(new SqsEventSource(queue, { batchSize: 1, maxConcurrency: CONCURRENT_TESTS }));
+    this.suiteFunction.addEventSource(new SqsEventSource(queue, { batchSize: 1, maxConcurrency }));
     this.suiteFunction.addEnvironment(SUITE_QUEUE_VARIABLE, queue.queueUrl);
     this.grant(this.suiteFunction, [
       allow(["sqs:SendMessage"], [queue.queueArn]),
       ...writeWithKey(queue.encryptionMasterKey),
       ...writeResults(this.resultsBucket, "s3:DeleteObject"),
-      ...runQueries(this.config.workgroup, this.scratch),
+      ...this.toQuery,
       ...suites
         .filter(({ schedules, after }) => schedules.length + after.length > 0)
         .flatMap((suite) => readSources(this, suite, resources.clean)),
     ]);
   }
 
-  /** Lets a function write to the results table. */
-  grantResults(worker: Lambda): void {
-    this.grant(worker, writeResults(this.resultsBucket));
-  }
-
-  /** Lets a function check a large delivery on Athena. */
-  grantAthena(worker: Lambda): void {
-    const { stage, workgroup } = this.config;
-    this.grant(worker, [
-      ...runQueries(workgroup, this.scratch),
-      ...stageFilesForAthena(stagingDatabase(stage), this.scratch),
-    ]);
-  }
-
-  /** Tells a function where the results and the workgroup are, without granting anything. */
-  addSettings(worker: Lambda): void {
-    worker.addEnvironment(ANALYTICS_VARIABLE, Stack.of(this).toJsonString(this.config));
+  /** Lets a function take a run through the pipeline, which may check it on Athena and ends by writing its results. */
+  grantPipeline(worker: Lambda): void {
+    this.grant(worker, [...writeResults(this.resultsBucket), ...this.toQuery, ...this.toStageFiles]);
   }
 
   /** The statements that `weir suite --stage` needs besides the ledger. Users need their own access to its sources. */
   operatorStatements(): PolicyStatement[] {
-    return [...writeResults(this.resultsBucket), ...runQueries(this.config.workgroup, this.scratch)];
+    return [...writeResults(this.resultsBucket), ...this.toQuery];
+  }
+
+  private addAthena(props: AnalyticsProps): Pick<AnalyticsConfig, "scratchBucket" | "workgroup"> {
+    const { stage, contracts, retention, historyDays, scanLimit = Size.gibibytes(200) } = props;
+    for (const warning of contracts.flatMap(athenaWarnings)) Annotations.of(this).addWarningV2("weir:athena", warning);
+    const scratch = createBucket(this, "Scratch", retention, expiring(SCRATCH_RETENTION_DAYS));
+    const staging = stagingDatabase(stage);
+    createResultsTable(this, stage, this.resultsBucket, historyDays);
+    createDatabase(this, "StagingDatabase", staging, `Weir ${stage}: large files while they are checked`);
+    const workgroup = createWorkgroup(this, stage, scratch, scanLimit.toBytes()).ref;
+    this.toQuery.push(...runQueries(workgroup, scratch));
+    this.toStageFiles.push(...stageFilesForAthena(staging, scratch));
+    return { scratchBucket: scratch.bucketName, workgroup };
   }
 
   private grant(worker: Lambda, statements: PolicyStatement[]): void {
-    this.addSettings(worker);
+    worker.addEnvironment(ANALYTICS_VARIABLE, Stack.of(this).toJsonString(this.config));
     for (const statement of statements) worker.addToRolePolicy(statement);
   }
 

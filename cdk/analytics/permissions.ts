@@ -9,9 +9,12 @@ import type { Suite } from "../../shared/suites/types.ts";
 import { allow, useKey, writeWithKey } from "../permissions.ts";
 import type { BucketLocation } from "../resources/own-buckets.ts";
 
+/** Athena's guide lists the calls that list databases and tables even for a statement that names its table. */
 const READ_CATALOG = [
   "glue:GetDatabase",
+  "glue:GetDatabases",
   "glue:GetTable",
+  "glue:GetTables",
   "glue:GetPartition",
   "glue:GetPartitions",
   "glue:BatchGetPartition",
@@ -23,13 +26,13 @@ const QUERY_ACTIONS = [
   "athena:StopQueryExecution",
 ];
 
+const glueArns = (scope: Construct, names: string[]): string[] =>
+  names.map((resource) => Stack.of(scope).formatArn({ service: "glue", resource }));
+
 /** Glue authorizes each call against the catalog, the database and the table, so all three are named. */
 function allowInDatabases(scope: Construct, actions: string[], databases: string[]): PolicyStatement {
   const names = ["catalog", ...databases.flatMap((name) => [`database/${name}`, `table/${name}/*`])];
-  return allow(
-    actions,
-    names.map((resource) => Stack.of(scope).formatArn({ service: "glue", resource })),
-  );
+  return allow(actions, glueArns(scope, names));
 }
 
 /** Includes reading, because a retry checks whether its rows are already written. */
@@ -44,6 +47,8 @@ export function runQueries(workgroup: string, scratch: IBucket): PolicyStatement
   const arn = Stack.of(scratch).formatArn({ service: "athena", resource: "workgroup", resourceName: workgroup });
   return [
     allow(QUERY_ACTIONS, [arn]),
+    // Athena may look up the default database, whichever one a query uses.
+    allow(["glue:GetDatabase"], glueArns(scratch, ["catalog", "database/default"])),
     allow(["s3:GetBucketLocation", "s3:ListBucket", "s3:ListBucketMultipartUploads"], [scratch.bucketArn]),
     allow(
       ["s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload", "s3:ListMultipartUploadParts"],

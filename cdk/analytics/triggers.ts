@@ -1,7 +1,5 @@
 import { TimeZone } from "aws-cdk-lib";
 import { EventField, Rule, RuleTargetInput } from "aws-cdk-lib/aws-events";
-import { SqsQueue } from "aws-cdk-lib/aws-events-targets";
-import { Role, ServicePrincipal } from "aws-cdk-lib/aws-iam";
 import { ContextAttribute, Schedule, ScheduleExpression, ScheduleTargetInput } from "aws-cdk-lib/aws-scheduler";
 import { SqsSendMessage } from "aws-cdk-lib/aws-scheduler-targets";
 import type { IQueue } from "aws-cdk-lib/aws-sqs";
@@ -12,10 +10,12 @@ import type { SuiteMessage } from "../../shared/suites/jobs.ts";
 import { toSchedulerCron } from "../../shared/suites/schedule.ts";
 import type { Suite } from "../../shared/suites/types.ts";
 import { acknowledge } from "../nag.ts";
+import { queueTarget } from "../resources/queue-senders.ts";
+import { createSchedulerRole } from "../resources/scheduler-role.ts";
 
 /** Creates the schedules and event rules that queue each suite, and the daily schedule that compacts the results. */
 export function createTriggers(scope: Construct, stage: string, suites: Suite[], queue: IQueue): void {
-  const role = new Role(scope, "SchedulerRole", { assumedBy: new ServicePrincipal("scheduler.amazonaws.com") });
+  const role = createSchedulerRole(scope, "SchedulerRole");
   acknowledge(role, { IAM5: "With an encrypted queue, CDK grants the families of key actions that sending needs." });
   const schedule = (id: string, cron: string, timezone: string, message: SuiteMessage | CompactionJob): Schedule =>
     new Schedule(scope, id, {
@@ -37,7 +37,7 @@ export function createTriggers(scope: Construct, stage: string, suites: Suite[],
           detailType: ["passed", "released"],
           detail: { stage: [stage], dataset: [dataset] },
         },
-        targets: [new SqsQueue(queue, { message: RuleTargetInput.fromObject(message) })],
+        targets: [queueTarget(queue, RuleTargetInput.fromObject(message))],
       });
     });
   }

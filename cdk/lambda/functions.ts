@@ -10,6 +10,7 @@ import type { Retention } from "../resources/storage.ts";
 import { createLogGroup } from "../resources/storage.ts";
 import type { BundledFiles } from "./bundled-files.ts";
 import { createDuckDbLayer, handlerCode, PLATFORM } from "./code.ts";
+import type { Network } from "./network.ts";
 
 /** The name of a handler's file in functions/. */
 type HandlerName = "check" | "dead-letter" | "timer" | "api" | "suite";
@@ -22,6 +23,7 @@ interface FunctionSpec {
   readsFiles?: boolean;
 }
 
+/** The most that the other functions get. A stage with less may be in an account that allows no more. */
 const SMALL_MEMORY_MB = 1024;
 
 const WORKER_PERMISSIONS: Permission[] = ["ledger", "notify", "enqueue", "readLanding", "readCopies", "writeCopies"];
@@ -63,6 +65,7 @@ interface FunctionsProps {
   retention: Retention;
   bundledFiles: BundledFiles;
   memorySize: number;
+  network: Network;
   dashboardUrl?: string;
 }
 
@@ -81,7 +84,7 @@ function resourceNames({ watched, clean, quarantine, table, messaging }: StageRe
 
 /** Returns a factory whose functions share the DuckDB layer. Each gets its own role and log group. */
 export function functionFactory(parent: Construct, props: FunctionsProps): CreateFunction {
-  const { stage, resources, retention, bundledFiles, memorySize, dashboardUrl } = props;
+  const { stage, resources, retention, bundledFiles, memorySize, network, dashboardUrl } = props;
   const layer = createDuckDbLayer(parent);
   const commonCode = handlerCode(parent, "common", bundledFiles);
   const codeWith = (id: string, files?: Record<string, unknown>): Code =>
@@ -95,10 +98,11 @@ export function functionFactory(parent: Construct, props: FunctionsProps): Creat
     logGroup.grantWrite(role);
     for (const statement of statementsFor(permissions, resources)) role.addToPolicy(statement);
     acknowledge(role, {
-      IAM5: "Object keys and the table's indexes are covered by a wildcard within named resources.",
+      IAM5: "Object keys and the table's indexes are wildcards within named resources. Network interfaces take none.",
     });
     const lambda = new Lambda(scope, "Function", {
       ...PLATFORM,
+      ...network,
       description: `Weir ${stage}: ${description}`,
       code: codeWith(id, files),
       handler: `${handlerName}.handler`,
@@ -106,7 +110,7 @@ export function functionFactory(parent: Construct, props: FunctionsProps): Creat
       role,
       logGroup,
       timeout,
-      memorySize: readsFiles ? memorySize : SMALL_MEMORY_MB,
+      memorySize: readsFiles ? memorySize : Math.min(memorySize, SMALL_MEMORY_MB),
       ephemeralStorageSize: readsFiles ? Size.gibibytes(10) : undefined,
       environment: { [RESOURCES_VARIABLE]: Stack.of(scope).toJsonString(resourceNames(resources)) },
       // A waiting run requeues itself repeatedly, and Lambda's loop detection would stop it on the 16th pass.

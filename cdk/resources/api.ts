@@ -1,4 +1,4 @@
-import { Stack } from "aws-cdk-lib";
+import { RemovalPolicy, Stack } from "aws-cdk-lib";
 import { AccessLogFormat } from "aws-cdk-lib/aws-apigateway";
 import { HttpApi, HttpMethod, LogGroupLogDestination, type ThrottleSettings } from "aws-cdk-lib/aws-apigatewayv2";
 import { HttpIamAuthorizer } from "aws-cdk-lib/aws-apigatewayv2-authorizers";
@@ -82,6 +82,8 @@ export function createPolicy(
   // Minimized to stay within IAM's limit of 6,144 characters for a managed policy.
   const document = new PolicyDocument({ statements, minimize: true });
   const policy = new ManagedPolicy(scope, id, { description, document });
+  // IAM refuses to delete a policy that is attached to a role, which would fail the stack's deletion.
+  policy.applyRemovalPolicy(RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE);
   acknowledge(policy, {
     IAM5: "API paths and object keys are wildcards within this stage's resources. ListExports takes no resource.",
   });

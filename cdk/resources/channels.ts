@@ -2,12 +2,11 @@
 import { Duration, Stack } from "aws-cdk-lib";
 import { Alarm, type AlarmProps, MathExpression, TreatMissingData } from "aws-cdk-lib/aws-cloudwatch";
 import { SnsAction } from "aws-cdk-lib/aws-cloudwatch-actions";
-import { Role, ServicePrincipal } from "aws-cdk-lib/aws-iam";
+import { type IRole, Role, ServicePrincipal } from "aws-cdk-lib/aws-iam";
 import { type Code, Function as Lambda } from "aws-cdk-lib/aws-lambda";
 import { SqsEventSource } from "aws-cdk-lib/aws-lambda-event-sources";
 import { Secret } from "aws-cdk-lib/aws-secretsmanager";
 import { SubscriptionFilter } from "aws-cdk-lib/aws-sns";
-import { SqsSubscription } from "aws-cdk-lib/aws-sns-subscriptions";
 import { Queue, QueueEncryption } from "aws-cdk-lib/aws-sqs";
 import { Construct } from "constructs";
 import * as z from "zod";
@@ -15,14 +14,15 @@ import { CHANNEL_VARIABLE, type ChannelDeployment } from "../../functions/deploy
 import { MAX_ATTEMPTS } from "../../shared/alerts/channels/retries.ts";
 import { type ChannelSettings, channelsSchema } from "../../shared/alerts/channels/settings.ts";
 import { handlerCode, PLATFORM } from "../lambda/code.ts";
+import type { Network } from "../lambda/network.ts";
 import { acknowledge } from "../nag.ts";
 import { allow, type StageResources, useKey } from "../permissions.ts";
+import { MIN_CONCURRENCY } from "../quotas.ts";
+import { queueSubscription } from "./queue-senders.ts";
 import { createLogGroup, type Retention } from "./storage.ts";
 
 /** Long enough for a trigger and a resolve that both hang. */
 const TIMEOUT = Duration.seconds(45);
-/** The lowest limit that an SQS event source accepts. Slack takes one message a second, and Teams four. */
-const CONCURRENCY = 2;
 /** Lambda's environment holds 4 KB, which the settings share with the names of resources. */
 const MAX_SETTINGS_BYTES = 3000;
 
@@ -31,6 +31,7 @@ interface ChannelsProps {
   channels: Record<string, ChannelSettings>;
   resources: StageResources;
   retention: Retention;
+  network: Network;
 }
 
 interface ChannelProps extends Omit<ChannelsProps, "channels"> {
@@ -38,16 +39,23 @@ interface ChannelProps extends Omit<ChannelsProps, "channels"> {
   code: Code;
 }
 
-export function createChannels(parent: Construct, { channels, ...common }: ChannelsProps): void {
+/** Returns each channel's role, by the channel's name. */
+export function createChannels(parent: Construct, { channels, ...common }: ChannelsProps): Record<string, IRole> {
   const { error } = channelsSchema.safeParse(channels);
   if (error) throw new Error(`The channels are wrong:\n${z.prettifyError(error)}`);
-  if (Object.keys(channels).length === 0) return;
+  if (Object.keys(channels).length === 0) return {};
   const scope = new Construct(parent, "Channels");
   const code = handlerCode(scope, "channels", { json: {}, copies: {} });
-  for (const [name, settings] of Object.entries(channels)) new Channel(scope, name, { ...common, settings, code });
+  return Object.fromEntries(
+    Object.entries(channels).map(([name, settings]) => [
+      name,
+      new Channel(scope, name, { ...common, settings, code }).role,
+    ]),
+  );
 }
 
 class Channel extends Construct {
+  readonly role: Role;
   private readonly props: ChannelProps;
   private readonly queue: Queue;
   /** Keeps the messages that were refused, or ran out of attempts. */
@@ -76,7 +84,8 @@ class Channel extends Construct {
       format: SubscriptionFilter.stringFilter({ allowlist: ["json"] }),
       type: SubscriptionFilter.stringFilter({ denylist: ["run"] }),
     };
-    messaging.alertTopic.addSubscription(new SqsSubscription(this.queue, { filterPolicy, rawMessageDelivery: true }));
+    messaging.alertTopic.addSubscription(queueSubscription(this.queue, filterPolicy));
+    this.role = this.createRole();
     this.createFunction();
     this.createAlarms();
   }
@@ -97,14 +106,16 @@ class Channel extends Construct {
       ...useKey(table.encryptionKey),
     ];
     for (const statement of statements) role.addToPolicy(statement);
-    acknowledge(role, { IAM5: "The wildcards are the KMS actions that sending to an encrypted queue needs." });
+    acknowledge(role, {
+      IAM5: "The wildcards are the KMS actions for an encrypted queue and, in a VPC, Lambda's network interfaces.",
+    });
     return role;
   }
 
   private createFunction(): void {
-    const { stage, settings, resources, retention, code } = this.props;
+    const { stage, settings, resources, retention, network, code } = this.props;
     const name = this.node.id;
-    const role = this.createRole();
+    const { role } = this;
     const logGroup = createLogGroup(this, retention);
     logGroup.grantWrite(role);
     const deployment: ChannelDeployment = {
@@ -117,6 +128,7 @@ class Channel extends Construct {
     };
     const lambda = new Lambda(this, "Function", {
       ...PLATFORM,
+      ...network,
       description: `Weir ${stage}: sends alerts to the channel ${name}`,
       code,
       handler: "channel.handler",
@@ -127,7 +139,8 @@ class Channel extends Construct {
       environment: { [CHANNEL_VARIABLE]: Stack.of(this).toJsonString(deployment) },
     });
     acknowledge(lambda, { L1: "The runtime is pinned to the one that the bundle is released for." });
-    const source = { batchSize: 1, reportBatchItemFailures: true, maxConcurrency: CONCURRENCY };
+    // Slack takes one message a second, and Teams four.
+    const source = { batchSize: 1, reportBatchItemFailures: true, maxConcurrency: MIN_CONCURRENCY };
     lambda.addEventSource(new SqsEventSource(this.queue, source));
   }
 

@@ -1,12 +1,12 @@
 import { Aspects, CfnResource, Stack } from "aws-cdk-lib";
 import { Rule } from "aws-cdk-lib/aws-events";
-import { SqsQueue } from "aws-cdk-lib/aws-events-targets";
 import { Bucket, CfnBucket, type IBucket } from "aws-cdk-lib/aws-s3";
 import type { IQueue } from "aws-cdk-lib/aws-sqs";
 import type { Construct } from "constructs";
 import { acknowledge } from "../nag.ts";
 import type { WeirProps } from "../props.ts";
 import { type BucketLocation, isSameBucket, requireSameEnvironment } from "./own-buckets.ts";
+import { queueTarget } from "./queue-senders.ts";
 import { createBucket, type Retention } from "./storage.ts";
 
 const NOTIFICATIONS_TYPE = "Custom::S3BucketNotifications";
@@ -89,7 +89,7 @@ export function routeLandingEvents(scope: Construct, watched: BucketLocation[], 
   return new Rule(scope, "Landed", {
     description: "Sends each object that lands to Weir",
     eventPattern: { source: ["aws.s3"], detailType: ["Object Created"], detail: objectsIn(watched) },
-    targets: [new SqsQueue(queue)],
+    targets: [queueTarget(queue)],
   });
 }
 
@@ -102,6 +102,6 @@ export function routeExpiries(scope: Construct, watched: BucketLocation[], queue
       detailType: ["Object Deleted"],
       detail: { reason: ["Lifecycle Expiration"], ...objectsIn(watched) },
     },
-    targets: [new SqsQueue(queue)],
+    targets: [queueTarget(queue)],
   });
 }

@@ -8,8 +8,11 @@ import type { Construct } from "constructs";
 import * as z from "zod";
 
 export const WORKER_TIMEOUT: Duration = Duration.minutes(15);
-/** AWS recommends six times the function's timeout. */
-export const VISIBILITY_TIMEOUT: Duration = Duration.seconds(6 * WORKER_TIMEOUT.toSeconds());
+/**
+ * A message whose invocation is throttled can stay hidden for this long, so it is not the six timeouts that AWS
+ * suggests. If a message comes back while its task still runs, the run's lease keeps the second worker out.
+ */
+export const VISIBILITY_TIMEOUT: Duration = WORKER_TIMEOUT.plus(Duration.minutes(1));
 export const MAX_RECEIVES = 8;
 
 export interface Messaging {

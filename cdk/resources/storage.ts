@@ -6,19 +6,23 @@ import { BlockPublicAccess, Bucket, BucketEncryption, type BucketProps } from "a
 import type { Construct } from "constructs";
 import { INDEX_SORT_KEY, INDEXES, PARTITION_KEY, SORT_KEY, TTL_ATTRIBUTE } from "../../shared/ledger/schema.ts";
 import { acknowledge } from "../nag.ts";
+import { logAccess } from "./access-logs.ts";
+import type { BucketLocation } from "./own-buckets.ts";
 
-/** Whether a stage's data outlives its stack, and the key that encrypts it. */
+/** Whether a stage's data outlives its stack, the key that encrypts it, and where access to it is logged. */
 export interface Retention {
   retain: boolean;
   encryptionKey?: IKey;
+  accessLogs?: BucketLocation;
 }
 
+/** A store that a failed deployment has only just created is removed again, since it holds nothing. */
 const removalPolicyOf = ({ retain }: Retention): RemovalPolicy =>
-  retain ? RemovalPolicy.RETAIN : RemovalPolicy.DESTROY;
+  retain ? RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE : RemovalPolicy.DESTROY;
 
 /** Creates a bucket that is private, encrypted and TLS-only. */
 export function createBucket(scope: Construct, id: string, retention: Retention, props: BucketProps = {}): Bucket {
-  const { retain, encryptionKey } = retention;
+  const { retain, encryptionKey, accessLogs } = retention;
   const bucket = new Bucket(scope, id, {
     blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
     enforceSSL: true,
@@ -30,9 +34,8 @@ export function createBucket(scope: Construct, id: string, retention: Retention,
     ...props,
   });
   bucket.addLifecycleRule({ abortIncompleteMultipartUploadAfter: Duration.days(7) });
-  acknowledge(bucket, {
-    S1: "The ledger records every copy that Weir makes. Logging of readers is left to the account's CloudTrail.",
-  });
+  if (accessLogs) logAccess(bucket, accessLogs);
+  else acknowledge(bucket, { S1: "The ledger records every copy that Weir makes. accessLogsBucket logs readers too." });
   return bucket;
 }
 
@@ -48,7 +51,8 @@ export function createLedgerTable(scope: Construct, retention: Retention): Table
     encryptionKey,
     pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
     deletionProtection: retain,
-    removalPolicy: removalPolicyOf(retention),
+    // A rollback that tried to delete a protected table would itself fail.
+    removalPolicy: retain ? RemovalPolicy.RETAIN : RemovalPolicy.DESTROY,
   });
   for (const indexName of INDEXES) {
     table.addGlobalSecondaryIndex({

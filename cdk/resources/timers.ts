@@ -1,5 +1,4 @@
 import { Duration, TimeZone } from "aws-cdk-lib";
-import { Role, ServicePrincipal } from "aws-cdk-lib/aws-iam";
 import type { IFunction } from "aws-cdk-lib/aws-lambda";
 import { Schedule, ScheduleExpression, ScheduleTargetInput } from "aws-cdk-lib/aws-scheduler";
 import { LambdaInvoke } from "aws-cdk-lib/aws-scheduler-targets";
@@ -7,11 +6,12 @@ import { Construct } from "constructs";
 import type { TimerJob } from "../../functions/deployment.ts";
 import { acknowledge } from "../nag.ts";
 import type { WeirProps } from "../props.ts";
+import { createSchedulerRole } from "./scheduler-role.ts";
 
 export function createTimers(parent: Construct, timer: IFunction, briefing: WeirProps["briefing"]): void {
   const { hour, timeZone } = briefing ?? { hour: 7, timeZone: "UTC" };
   const scope = new Construct(parent, "Schedules");
-  const role = new Role(scope, "Role", { assumedBy: new ServicePrincipal("scheduler.amazonaws.com") });
+  const role = createSchedulerRole(scope, "Role");
   acknowledge(role, { IAM5: "CDK lets a schedule invoke every version of the one function." });
   const addSchedule = (job: TimerJob["job"], schedule: ScheduleExpression): Schedule => {
     const input = ScheduleTargetInput.fromObject({ job });

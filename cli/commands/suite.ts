@@ -29,7 +29,8 @@ export async function run([path = ""]: string[], options: SuiteOptions): Promise
   const tests = chosenTests(suite, options);
 
   async function runAll(gate?: Gate): Promise<number> {
-    const connections = { workgroup: stage && workgroupName(stage), signal: cancelOnInterrupt(tests) };
+    // A stage without Athena has no workgroup, so the suite's own is used.
+    const connections = { workgroup: stage && gate?.remote && workgroupName(stage), signal: cancelOnInterrupt(tests) };
     let status: number = EXIT.ok;
     for await (const judged of runTests({ suite, gate, connections, jobRunId: randomUUID() }, tests)) {
       if (options.json) for (const row of jsonRows(judged, variablesOf(options).stage ?? "")) printJson(row);

@@ -7,8 +7,9 @@ export interface AnalyticsConfig {
   stage: string;
   resultsBucket: string;
   /** Holds Athena's query results and the copies that it reads, for a few days at most. */
-  scratchBucket: string;
-  workgroup: string;
+  scratchBucket?: string;
+  /** A stage with `analytics: false` has neither this nor a scratch bucket. */
+  workgroup?: string;
 }
 
 export const STAGING_PREFIX = "staging/";

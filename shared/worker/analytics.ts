@@ -14,7 +14,7 @@ export function connectAnalytics({
 }): Pick<Gate, "onRun" | "eraseResults" | "remote"> {
   if (config === undefined) return {};
   const { stage, resultsBucket, scratchBucket, workgroup }: AnalyticsConfig = JSON.parse(config);
-  return {
+  const results: Pick<Gate, "onRun" | "eraseResults"> = {
     async onRun(run) {
       const { writeResults } = await import("../results/write.ts");
       await writeResults(s3Store(s3, resultsBucket), run, stage);
@@ -23,6 +23,10 @@ export function connectAnalytics({
       const { eraseResults } = await import("../results/erase.ts");
       await eraseResults(s3Store(s3, resultsBucket), date, erasures);
     },
+  };
+  if (workgroup === undefined || scratchBucket === undefined) return results;
+  return {
+    ...results,
     async remote(request) {
       const [{ athenaClient }, { measureOnAthena }] = await Promise.all([
         import("../sql/athena/api.ts"),

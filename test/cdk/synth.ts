@@ -10,17 +10,20 @@ export const scratch = mkdtempSync(join(tmpdir(), "weir-cdk-"));
 afterAll(() => rmSync(scratch, { recursive: true }));
 
 /** An app that does not stage DuckDB's 100 MB; test/aws and test/install do. */
-export const newApp = () =>
-  new App({ outdir: mkdtempSync(join(scratch, "out-")), context: { "aws:cdk:bundling-stacks": [] } });
+export const newApp = (context = {}) =>
+  new App({ outdir: mkdtempSync(join(scratch, "out-")), context: { ...context, "aws:cdk:bundling-stacks": [] } });
 
-export const newStack = () => new Stack(newApp(), "Test");
+export const newStack = (context = {}) => new Stack(newApp(context), "Test");
 
 export function synth(stack: Stack) {
   const app = stack.node.root as App;
   const { template } = app.synth().getStackByName(stack.stackName);
+  const resolved = resolveTemplate(template, "http://127.0.0.1");
   return {
-    ...resolveTemplate(template, "http://127.0.0.1"),
+    ...resolved,
     raw: template,
+    /** The statements of the role whose logical id starts with Weir and this name. */
+    statementsOf: (name: string) => resolved.one("IAM::Policy", `Weir${name}Role`).properties.PolicyDocument.Statement,
     outdir: app.outdir,
     nag: () => new AwsSolutionsChecks().validateScope(app).violations,
   };

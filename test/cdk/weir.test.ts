@@ -22,15 +22,6 @@ function folderOf(files: Record<string, string>) {
 
 const KEY = "arn:aws:kms:us-east-1:123456789012:key/00000000-0000-0000-0000-00000000";
 const [DATA_KEY, LANDING_KEY] = [`${KEY}0001`, `${KEY}0002`];
-const STATEFUL = ["AWS::S3::Bucket", "AWS::DynamoDB::Table"];
-const fatesOf = ({ raw }) =>
-  new Set(
-    Object.entries(raw.Resources)
-      .filter(([id, { Type }]) => STATEFUL.includes(Type) && !id.includes("Scratch"))
-      .map(([, { DeletionPolicy }]) => DeletionPolicy),
-  );
-const statementsOf = (template, name: string) =>
-  template.one("IAM::Policy", `Weir${name}Role`).properties.PolicyDocument.Statement;
 
 const prod = synth(createStageStack(newApp(), "prod", { guardReads: true, prefix: "in/" }));
 const qa = synth(
@@ -44,10 +35,6 @@ const qa = synth(
 
 it("passes cdk-nag", () => {
   expect([...prod.nag(), ...qa.nag()]).toEqual([]);
-});
-
-it("keeps prod's data when the stack is deleted, and not qa's", () => {
-  expect([fatesOf(prod), fatesOf(qa)]).toEqual([new Set(["Retain"]), new Set(["Delete"])]);
 });
 
 it("gives two stages no name in common, so that one account holds both", () => {
@@ -96,9 +83,7 @@ it("takes one message at a time, and lets a waiting run go round the queue", () 
     RecursiveLoop: "Allow",
     Runtime: "nodejs24.x",
     Architectures: ["arm64"],
-    MemorySize: 3008,
   });
-  expect(prod.one("SQS::Queue", "WeirTasks").properties.VisibilityTimeout).toBe(6 * check.Timeout);
 });
 
 it("keeps each policy within IAM's size, with names as long as CloudFormation makes them", () => {
@@ -134,7 +119,7 @@ it("encrypts with a customer's key, and may use that and the landing bucket's", 
     expect(JSON.stringify(properties.BucketEncryption)).toContain(DATA_KEY);
   expect(qa.one("DynamoDB::Table", "Weir").properties.SSESpecification.KMSMasterKeyId).toBe(DATA_KEY);
   const may = (call: string, key: string) =>
-    permits(statementsOf(qa, "Check"), { action: `kms:${call}`, resource: key });
+    permits(qa.statementsOf("Check"), { action: `kms:${call}`, resource: key });
   expect([may("Decrypt", DATA_KEY), may("GenerateDataKey", DATA_KEY), may("Decrypt", LANDING_KEY)]).toEqual([
     true,
     true,

@@ -79,6 +79,8 @@ function holds(conditions: Json = {}, context: Record<string, string> = {}): boo
     StringEquals: (wanted, actual) => wanted.some((value) => value === actual),
     StringNotEquals: (wanted, actual) => wanted.every((value) => value !== actual),
     StringLike: (wanted, actual) => actual !== undefined && matches(wanted, actual),
+    ArnEquals: (wanted, actual) => wanted.some((value) => value === actual),
+    ArnLike: (wanted, actual) => actual !== undefined && matches(wanted, actual),
     ArnNotEquals: (wanted, actual) => wanted.every((value) => value !== actual),
     Bool: (wanted, actual) => wanted[0] === actual,
     Null: (wanted, actual) => wanted[0] === String(actual === undefined),
