@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { toAlert, updateIncident } from "../alerts/incident.ts";
 import { heldRunIds, removeFromIncident, setIncidentState } from "../alerts/resolve.ts";
 import { sendDueNotices } from "../alerts/send.ts";
-import { bytesOf } from "../gate/deliveries/delivery.ts";
+import { bytesOf, type Delivery } from "../gate/deliveries/delivery.ts";
 import { reopen } from "../gate/pipeline.ts";
 import { heldSource, loadProgress, outcomeOf, type RunProgress, reviewOf } from "../gate/state/progress.ts";
 import { addToHistory, refreshSummary } from "../gate/state/runs.ts";
@@ -31,9 +31,16 @@ import { type FoundRun, findRun, getAlert, getRun } from "./queries.ts";
 
 type ReviewTask = TaskOf<"review">;
 
-/** This much can be copied well within an HTTP request. A larger decision goes to the queue. */
+/** This much can be done well within an HTTP request, for all its runs together. A larger decision goes to the queue. */
 const INLINE_BYTES = 200 * 1024 ** 2;
 const INLINE_FILES = 10;
+
+function fitsInRequest({ type }: RunDecision, deliveries: Delivery[]): boolean {
+  const objects = deliveries.flatMap((delivery) => delivery.objects);
+  if (type !== "release") return type === "reject" && objects.length <= INLINE_FILES;
+  const removed = deliveries.flatMap(({ job }) => job?.replaces ?? []);
+  return objects.length + removed.length <= INLINE_FILES && bytesOf(objects) <= INLINE_BYTES;
+}
 
 const PASSED_STATES: RunState[] = ["published", "released", "checked"];
 
@@ -71,7 +78,7 @@ export async function reviewRun(
 }
 
 /** Carries out a decision now, or queues it. Returns whether it was queued. */
-async function submit(gate: Gate, task: ReviewTask, shown: Shown): Promise<boolean> {
+async function submit(gate: Gate, task: ReviewTask, shown: Shown, mayBeInline = true): Promise<boolean> {
   const { runId, decision } = task;
   const found = await findRun(gate, runId);
   const { summary } = found;
@@ -89,9 +96,7 @@ async function submit(gate: Gate, task: ReviewTask, shown: Shown): Promise<boole
   if (decision.type !== "reject" && !(await heldSource(gate, progress))) {
     throw new Refusal("conflict", `The bytes judged in run ${runId} were changed or deleted. Land the file again.`);
   }
-  const { objects } = progress.delivery;
-  const isQuick = decision.type !== "recheck" && objects.length <= INLINE_FILES && bytesOf(objects) <= INLINE_BYTES;
-  if (isQuick) {
+  if (mayBeInline && fitsInRequest(decision, [progress.delivery])) {
     try {
       await applyDecision(gate, task);
       return false;
@@ -223,15 +228,19 @@ export async function reviewAlert(
     throw new Refusal("conflict", `Run ${runId} does not belong to alert ${alertId}.`);
   });
 
-  const mustQueue = runs.length > INLINE_FILES;
+  // So many are queued unseen, and the worker refuses any that cannot be decided on.
+  const isBulk = runs.length > INLINE_FILES;
+  const progress = isBulk ? [] : await inParallel(runIds, (runId) => loadProgress(gate.ledger, runId));
+  const deliveries = progress.flatMap((each) => each?.delivery ?? []);
+  const mayBeInline = fitsInRequest(decision, deliveries);
   async function decideOn(found: FoundRun): Promise<Review> {
     const { summary } = found;
     const task = taskFor(summary.run_id, decision, signature);
     const recorded = async (): Promise<Review> =>
       recordOf(await loadRun(gate.ledger, task.runId), task) ?? toReview(task, summary);
     try {
-      if (mustQueue) return await queueDecision(gate, task, found, shown.checked_at ?? summary.checked_at);
-      await submit(gate, task, shown);
+      if (isBulk) return await queueDecision(gate, task, found, shown.checked_at ?? summary.checked_at);
+      await submit(gate, task, shown, mayBeInline);
       return await recorded();
     } catch (error) {
       // Releasing one version of a key supersedes the older ones, which are then refused. Go on with the rest.
@@ -239,7 +248,7 @@ export async function reviewAlert(
       return refuse(gate, await recorded(), error.message);
     }
   }
-  const reviews = await inParallel(runs, decideOn, mustQueue ? undefined : 1);
+  const reviews = await inParallel(runs, decideOn, isBulk || !mayBeInline ? undefined : 1);
   const accepted = reviews.filter(({ outcome }) => outcome !== "refused");
   if (accepted.length === 0) throw new Refusal("conflict", reviews[0]?.refusal ?? "");
   return { files: accepted.length, queued: accepted.some(({ outcome }) => outcome === "pending"), reviews };

@@ -15,6 +15,7 @@ import { decide } from "../verdict/decide.ts";
 
 /** The answer must come within an HTTP request, from a function with little memory. */
 const MAX_MEGABYTES = 50;
+const MAX_FILES = 500;
 const TIME_LIMIT = 20 * SECOND;
 
 export async function tryRule(gate: Gate, rule: Rule, run: RunSummary | undefined): Promise<RulePreview> {
@@ -24,19 +25,25 @@ export async function tryRule(gate: Gate, rule: Rule, run: RunSummary | undefine
   const progress = run.state === "purged" ? undefined : await loadProgress(gate.ledger, run.run_id);
   const source = progress && (await heldSource(gate, progress));
   if (!source) return notTried(`Weir no longer has the bytes of ${file}.`);
-  if (bytesOf(source.objects) > MAX_MEGABYTES * 1e6) return notTried(`${file} is over ${MAX_MEGABYTES} MB.`);
 
   const contract = {
     ...contractOf(gate, run.dataset, file),
     grain: undefined,
     rules: [await withReferenceFormat(gate, rule)],
   };
+  const located = await locateCompanions(contract, file, { store: gate.landing }, gate);
+  const related = located.flatMap(({ found }) => (found && "objects" in found ? found.objects : []));
+  const objects = [...source.objects, ...related];
+  const what = related.length > 0 ? `${file}, with the files that the rule needs,` : file;
+  if (bytesOf(objects) > MAX_MEGABYTES * 1e6) return notTried(`${what} is over ${MAX_MEGABYTES} MB.`);
+  if (objects.length > MAX_FILES) return notTried(`${what} has over ${MAX_FILES} parts.`);
+
   const deadline = Date.now() + TIME_LIMIT;
   const { rowCount, results } = await withScratch(async (scratch) => {
     const downloads = await download(source, scratch, "data");
     const loaded = await measureFile({
       files: downloads.map(({ path, name }, index) => ({ path, name: progress.delivery.objects[index]?.key ?? name })),
-      companions: await fetchCompanions(await locateCompanions(contract, file, { store: gate.landing }, gate), scratch),
+      companions: await fetchCompanions(located, scratch),
       hashKey: (await stageIdentity(gate.ledger)).hashKey,
       arrivedAt: run.arrived_at,
       contract,
