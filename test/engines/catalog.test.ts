@@ -1,34 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { CHECKS } from "../../shared/checks/catalog/catalog.ts";
 import { CASES, COLUMNS, ROWS } from "../shared/checks/cases.ts";
-import { columnFile, measure, queryFile, rule, tableFile, textFile } from "../shared/measure/measuring.ts";
+import { columnFile, queryFile, rule, tableFile, textFile } from "../shared/measure/measuring.ts";
 import { measureRemotely } from "./support/remote.ts";
-
-/** Athena does not know which line a row is on. */
-const sorted = (samples) => samples?.map(({ weir_line, weir_part, ...sample }) => JSON.stringify(sample)).sort();
-
-/** Engines add in different orders, word their errors differently, and pick any ten samples. */
-function comparable({ rowCount, columns, layout: whole, newest, results }) {
-  // Athena never sees the end of a file.
-  const layout = { ...whole, endsInLineBreak: undefined };
-  const round = (_, value) => (typeof value === "number" ? Number(value.toPrecision(10)) : value);
-  const trimmed = results.map(({ samples, ...result }) => ({
-    ...result,
-    message: result.state === "error" ? "" : result.message,
-    samples: result.failed_rows <= 10 && CHECKS[result.type]?.kind !== "key" ? sorted(samples) : samples?.length,
-  }));
-  return JSON.parse(JSON.stringify({ rowCount, columns, layout, newest, results: trimmed }, round));
-}
-
-async function expectSameOnBoth(file, contract, request = {}) {
-  const [local, remote] = [await measure(file, contract, request), await measureRemotely(file, contract, request)];
-  expect(local.rowCount).toBeGreaterThan(0);
-  const errorsOf = ({ results }) => results.filter(({ state, kind }) => state === "error" || kind === "file");
-  const isNew = ({ id }) => !errorsOf(local).some((result) => result.id === id);
-  expect(errorsOf(remote).filter(isNew)).toEqual([]);
-  expect(comparable(remote)).toEqual(comparable(local));
-  return remote;
-}
+import { expectSameOnBoth } from "./support/same-on-both.ts";
 
 const ACROSS_FILES = [
   [rule("known", "referential_integrity", "customer", { reference: "c.csv", column: "id" }), { failed_rows: 4 }],
@@ -36,7 +11,7 @@ const ACROSS_FILES = [
   [rule("rows", "control_count", null, { sidecar: "{stem}.ctl", field: "rows" }), { state: "breaking", observed: 10 }],
 ].map(([written, expected]) => ({ rule: written, expected }));
 
-describe.each(["csv", "parquet"])("on %s", (format) => {
+describe.each(["csv", "jsonl", "parquet"])("on %s", (format) => {
   test("every check gives the counts worked out by hand, and the whole measurement is DuckDB's", async () => {
     const cases = [...CASES, ...ACROSS_FILES];
     expect(new Set(cases.map((one) => one.rule.check_type))).toEqual(new Set(Object.keys(CHECKS)));

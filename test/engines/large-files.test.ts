@@ -126,7 +126,7 @@ test("what else Athena cannot read is held with its reason", async () => {
   const cut = gzipSync(`a,b\n${Array.from({ length: 5000 }, (_, index) => `${index},x\n`).join("")}`).subarray(0, -200);
   const refusals = [
     [textFile(cut, "data.csv.gz"), /could not be checked on Athena/],
-    [textFile('{"a":1}\n', "data.jsonl"), /but it is JSON/],
+    [textFile("Obj\x01", "data.avro"), /but it is Avro/],
     [textFile("PAR1 cut short", "data.parquet"), /footer is missing/],
     [await queryFile("select 1::ubigint as big"), /column big faithfully: its type is UBIGINT/],
     [[textFile("a,b\n1,x\n", "part-0.csv"), textFile("b,a\nx,1\n", "part-1.csv")], /other columns/],

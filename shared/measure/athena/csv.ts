@@ -12,6 +12,7 @@ import type { FormatOptions } from "../../model/contract.ts";
 import type { Result } from "../../model/result.ts";
 import { quoteText } from "../../sql/quote.ts";
 import { escapeRegex } from "../../util/text.ts";
+import { describeFault, linesSql } from "./lines.ts";
 
 export interface CsvSchema {
   format: "csv";
@@ -65,26 +66,11 @@ export function csvSchema(head: Buffer, isWholeFile: boolean, options: FormatOpt
   };
 }
 
-/** The table's DDL. Athena's text reader always splits at U+0001, so `rest` shows whether a line held one. */
-export function csvDefinition({ skipped }: CsvSchema, location: string): string {
-  const skipping = skipped > 0 ? ` tblproperties ('skip.header.line.count' = '${skipped}')` : "";
-  return `(line string, rest string) stored as textfile location ${quoteText(location)}${skipping}`;
-}
-
 function patterns({ delimiter, quote }: CsvSchema): { separator: string; field: string } {
   const separator = escapeRegex(delimiter);
   const mark = escapeRegex(quote);
   const quoted = `${mark}[^${mark}]*(?:${mark}${mark}[^${mark}]*)*${mark}`;
   return { separator, field: quote ? `(?:${quoted}|(?!${mark})[^${separator}]*)` : `[^${separator}]*` };
-}
-
-/** A subquery of the lines. Bytes that are not UTF-8 are replaced, since they can stall a regular expression. */
-function linesSql(table: string, { skipped }: CsvSchema): string {
-  // The reader takes a line that is \N for null.
-  const raw = "coalesce(line, '\\N')";
-  const text = `from_utf8(to_utf8(${raw}))`;
-  const line = skipped > 0 ? text : `ltrim(${text}, chr(65279))`;
-  return `(select ${line} as line, ${text} <> ${raw} as undecodable, rest is not null as cut from ${table}) as lines`;
 }
 
 function isBlankSql(schema: CsvSchema): string {
@@ -122,15 +108,13 @@ export function csvAudit(table: string, schema: CsvSchema): string {
       count_if(${repeatsHeaderSql(schema)}) as repeated,
       count_if(strpos(line, rpad('', ${NUL_RUN.length}, chr(0))) > 0) as zeroed,
       count_if(${isBlankSql(schema)}) as blank
-    from ${linesSql(table, schema)}`;
+    from ${linesSql(table, schema.skipped)}`;
 }
 
 /** Returns the number of empty lines. @throws UnreadableFile if the audit found a fault. */
 export function checkAudit(counts: Record<string, unknown> = {}): number {
-  for (const [name, fault] of Object.entries(FAULTS)) {
-    const count = Number(counts[name]);
-    if (count !== 0) throw unfaithful(`${count === 1 ? "1 line has" : `${count} lines have`} ${fault}`);
-  }
+  const fault = describeFault(counts, FAULTS);
+  if (fault) throw unfaithful(fault);
   return Number(counts.blank);
 }
 
@@ -146,7 +130,7 @@ export function csvRelation(table: string, schema: CsvSchema, options: FormatOpt
     : `transform(${split}, f -> nullif(f, ''))`;
   const values = names.map((_, index) => `${withNullValues(`cells[${index + 1}]`, options)} as ${columnSql(index)}`);
   return {
-    table: `(select ${values.join(", ")} from (select ${cells} as cells from ${linesSql(table, schema)} where not ${isBlankSql(schema)}) as split)`,
+    table: `(select ${values.join(", ")} from (select ${cells} as cells from ${linesSql(table, schema.skipped)} where not ${isBlankSql(schema)}) as split)`,
     columns: textColumns(names, header),
     layout: { format: "csv", delimiter, header, ...sampled?.layout, skippedLines, emptyLines },
     findings: sampled?.findings ?? [],

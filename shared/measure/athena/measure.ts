@@ -21,7 +21,9 @@ import { openSession, type Session } from "../../sql/duckdb/session.ts";
 import { QueryError } from "../../sql/errors.ts";
 import { measureRelation } from "../measure-relation.ts";
 import type { Measurement, RemoteEngine, RemoteRequest } from "../types.ts";
-import { checkAudit, csvAudit, csvDefinition, csvRelation } from "./csv.ts";
+import { checkAudit, csvAudit, csvRelation } from "./csv.ts";
+import { jsonRelation } from "./json.ts";
+import { linesDefinition } from "./lines.ts";
 import { parquetDefinition, parquetRelation } from "./parquet.ts";
 import { type StagedReference, stageReferences } from "./references.ts";
 import {
@@ -133,7 +135,7 @@ async function createTables(
     if (!schema) continue;
     const location = `${folder}${index}/`;
     const definition =
-      schema.format === "csv" ? csvDefinition(schema, location) : await parquetDefinition(session, schema, location);
+      schema.format === "parquet" ? await parquetDefinition(session, schema, location) : linesDefinition(location, schema.format === "csv" ? schema.skipped : 0);
     statements.push(`create external table ${tableName(progress, index)} ${definition}`);
   }
   await Promise.all(statements.map(resumable.query));
@@ -148,6 +150,7 @@ async function deliveryRelation(
   const { schema } = progress;
   const table = tableName(progress, 0);
   if (schema.format === "parquet") return parquetRelation(session, table, schema, format);
+  if (schema.format === "json") return jsonRelation(resumable.query, table, schema, format);
   const [audit] = await resumable.query(csvAudit(table, schema));
   return csvRelation(table, schema, format, checkAudit(audit));
 }

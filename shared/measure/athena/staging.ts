@@ -14,12 +14,13 @@ import type { ObjectStore, StoredObject } from "../../model/object-store.ts";
 import type { Session } from "../../sql/duckdb/session.ts";
 import type { RemoteRequest } from "../types.ts";
 import { type CsvSchema, csvSchema } from "./csv.ts";
+import { type JsonSchema, jsonSchema } from "./json.ts";
 import { type ParquetSchema, parquetSchema } from "./parquet.ts";
 
 const HEAD_BYTES = 1024 * 1024;
 const CONCURRENT_PARTS = 8;
 
-export type Schema = CsvSchema | ParquetSchema;
+export type Schema = CsvSchema | JsonSchema | ParquetSchema;
 
 interface Part {
   object: StoredObject;
@@ -75,10 +76,11 @@ async function describePart(
   const archive = archiveOf(object.key, head, options);
   const format = archive || (compression && !gzipped) ? undefined : formatOf(object.key, head, options);
   if (format === "parquet" && !gzipped) return { object, gzipped, schema: await parquetSchema(session, store, object) };
+  if (format === "json") return { object, gzipped, schema: jsonSchema(head, options) };
   if (format !== "csv") {
     const found = [compression, archive?.name, format && FORMATS[format].name].filter(Boolean).join(" ");
     throw new UnreadableFile(
-      `The file needs Athena, which Weir uses for Parquet and plain or gzip CSV, but it is ${found}`,
+      `The file needs Athena, which Weir uses for Parquet and for plain or gzip CSV and JSON Lines, but it is ${found}`,
     );
   }
   const isWholeFile = bytes.length === object.size && head.length < HEAD_BYTES;
