@@ -23,7 +23,11 @@ function valueSql(field: JsonField, options: FormatOptions, json: JsonFunctions)
 }
 
 /** SQL for `RelationColumn.shape`. Returns undefined if the column has the same shape in every record. */
-function shapeSql({ field, mixedParents }: JsonColumn, options: FormatOptions, json: JsonFunctions): string | undefined {
+function shapeSql(
+  { field, mixedParents }: JsonColumn,
+  options: FormatOptions,
+  json: JsonFunctions,
+): string | undefined {
   const cell = cellOf(field);
   const kinds = valueKinds(field.kinds);
   const isSometimes = (kind: number): boolean => (kinds & kind) !== 0 && kinds !== kind;

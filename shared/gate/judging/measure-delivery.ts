@@ -14,7 +14,7 @@ import type { Gate } from "../types.ts";
 import { fetchCompanions, type LocatedCompanion, locateCompanions, stillAwaited, versionsOf } from "./companions.ts";
 import { loadHistory, type Measured, measureLocally, type Subject } from "./judgement.ts";
 import { refuseRemoteSplit } from "./set-aside.ts";
-import { CRASHES_BEFORE_REMOTE, describeCrashes, failedMeasurement, withoutRemote } from "./unread.ts";
+import { CRASHES_BEFORE_REMOTE, describeCrashes, describeDeadEnd, failedMeasurement } from "./unread.ts";
 
 /** The engine is stopped this long before the worker, which leaves time to store the verdict and act on it. */
 const TIME_TO_ACT = 60 * SECOND;
@@ -89,7 +89,7 @@ async function measureHere(
 ): Promise<Outcome> {
   // This worker may have no time or disk left, so the next one goes to the remote engine.
   const handOver = async (exhausted: string): Promise<Outcome> =>
-    gate.remote ? { waiting: { exhausted } } : tooLarge(subject, OUT_OF_RESOURCES, withoutRemote(exhausted));
+    gate.remote ? { waiting: { exhausted } } : tooLarge(subject, OUT_OF_RESOURCES, describeDeadEnd(exhausted));
 
   // A DuckDB session that ran a rule's SQL is not reused, so start the next one while the file downloads.
   warmUp();
@@ -132,7 +132,7 @@ async function measureRemotely(
   const { measurement } = reply;
   const failure = failureOf(measurement);
   if (failure && waiting.exhausted) {
-    return tooLarge(subject, OUT_OF_RESOURCES, `${waiting.exhausted}, so it went to Athena. ${failure.message}`);
+    return tooLarge(subject, OUT_OF_RESOURCES, describeDeadEnd(waiting.exhausted, failure.message));
   }
   const split = refuseRemoteSplit(subject, measurement.results);
   return { measured: { measurement, history, durationMs: age(reviewedAt ?? arrivedAt), split } };

@@ -17,8 +17,11 @@ export const CRASHES_BEFORE_REMOTE = 2;
 export const describeCrashes = (crashes: number): string =>
   `Checking it stopped the function ${crashes} times, by running out of memory or time`;
 
-export const withoutRemote = (exhausted: string): string =>
-  `${exhausted}, and this stage has no Athena to take it over`;
+/** Why a delivery that exhausted the function is held. `remoteFailure` is absent if there is no remote engine. */
+export function describeDeadEnd(exhausted: string, remoteFailure?: string): string {
+  const why = remoteFailure ? `so it went to Athena. ${remoteFailure}` : "and this stage has no Athena to take it over";
+  return `${exhausted}, ${why}. A larger memorySize may let the function check it`;
+}
 
 /** The only result of a file that is passed through. */
 export const UNCHECKED = "unchecked";
@@ -53,7 +56,7 @@ export async function judgeUnread(
   }
   if (crashes < (remote ? 2 * CRASHES_BEFORE_REMOTE : MAX_CRASHES)) return undefined;
   const crashed = describeCrashes(crashes);
-  return checkFailed(subject, remote ? `${crashed}, even with Athena` : withoutRemote(crashed));
+  return checkFailed(subject, remote ? `${crashed}, even with Athena` : describeDeadEnd(crashed));
 }
 
 const checkFailed = (subject: Subject, message: string): Promise<Judgement> =>

@@ -105,7 +105,8 @@ export function cellsSql(table: string, fields: JsonFields): string {
   const parents = [fields.root, ...fields.slots.filter(({ children }) => children.size > 0)];
   const cellsName = (parent: JsonField): string => `${objectName(parent)}_cells`;
   const converted = parents.map(
-    (parent) => `transform_values(${objectName(parent)}, (name, member) -> ${cellOf("member")}) as ${cellsName(parent)}`,
+    (parent) =>
+      `transform_values(${objectName(parent)}, (name, member) -> ${cellOf("member")}) as ${cellsName(parent)}`,
   );
   const cells = parents.flatMap((parent) =>
     [...parent.children].map(([key, { isMap, slot }]) => {

@@ -135,7 +135,9 @@ async function createTables(
     if (!schema) continue;
     const location = `${folder}${index}/`;
     const definition =
-      schema.format === "parquet" ? await parquetDefinition(session, schema, location) : linesDefinition(location, schema.format === "csv" ? schema.skipped : 0);
+      schema.format === "parquet"
+        ? await parquetDefinition(session, schema, location)
+        : linesDefinition(location, schema.format === "csv" ? schema.skipped : 0);
     statements.push(`create external table ${tableName(progress, index)} ${definition}`);
   }
   await Promise.all(statements.map(resumable.query));

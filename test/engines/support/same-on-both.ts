@@ -28,4 +28,3 @@ export async function expectSameOnBoth(file, contract, request = {}) {
   expect(comparable(remote)).toEqual(comparable(local));
   return remote;
 }
-
