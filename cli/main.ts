@@ -1,6 +1,6 @@
 import { CommanderError } from "commander";
 import { EXIT } from "./errors.ts";
-import { note } from "./output/terminal.ts";
+import { clearProgress, note } from "./output/terminal.ts";
 import { buildProgram } from "./program.ts";
 
 // A reader such as `head` may close the pipe early. That must not stop the work or change the exit status.
@@ -25,4 +25,4 @@ function fail(error: unknown): void {
 }
 
 // The process is left to end by itself, because `process.exit` would cut off output to a slow pipe.
-buildProgram().parseAsync().catch(fail);
+buildProgram().parseAsync().catch(fail).finally(clearProgress);

@@ -4,10 +4,10 @@ import { backfill } from "../../shared/offline/backfill.ts";
 import { folderStore } from "../../shared/storage/folder.ts";
 import { EXIT, UsageError } from "../errors.ts";
 import { loadContractOption } from "../input/contract.ts";
-import { requireFolder, warnOfMisnamed } from "../input/paths.ts";
+import { parseS3Address, requireFolder, warnOfMisnamed } from "../input/paths.ts";
 import { lazy } from "../lazy/modules.ts";
 import { BRIEF, describeRun, describeSeries, type Outcome, outcomeOf } from "../output/runs.ts";
-import { paint, print, printJson } from "../output/terminal.ts";
+import { paint, print, printJson, showProgress } from "../output/terminal.ts";
 import { type TargetOptions, withGate } from "../targets/target.ts";
 
 interface BackfillOptions extends TargetOptions {
@@ -20,7 +20,11 @@ export async function run([source = ""]: string[], options: BackfillOptions): Pr
   const contract = await loadContractOption(options);
   const byDataset = new Map<string, Outcome[]>();
   await withGate(options, async (gate) => {
-    for await (const judged of backfill(gate, store, prefix, { contract, dataset: options.dataset })) {
+    for await (const judged of backfill(gate, store, prefix, {
+      contract,
+      dataset: options.dataset,
+      onProgress: showProgress,
+    })) {
       if (options.json) printJson(judged);
       else if (blocks(judged.action)) print(...describeRun(judged, BRIEF));
       const outcomes = byDataset.get(judged.dataset) ?? [];
@@ -37,12 +41,9 @@ export async function run([source = ""]: string[], options: BackfillOptions): Pr
 }
 
 async function openSource(source: string): Promise<{ store: ObjectStore; prefix: string }> {
-  const [, bucket, prefix = ""] = /^s3:\/\/([^/]+)\/?(.*)$/s.exec(source) ?? [];
-  if (bucket === undefined) {
-    await requireFolder(source);
-    warnOfMisnamed(source);
-    return { store: folderStore(source), prefix };
-  }
-  const { s3Client, s3Store } = await lazy.s3Store();
-  return { store: s3Store(s3Client({ followRegionRedirects: true }), bucket), prefix };
+  const address = parseS3Address(source);
+  if (address) return { store: (await lazy.buckets()).openBucket(address.bucket), prefix: address.key };
+  await requireFolder(source);
+  warnOfMisnamed(source);
+  return { store: folderStore(source), prefix: "" };
 }

@@ -1,31 +1,35 @@
-import { readdir } from "node:fs/promises";
-import { basename, join, resolve, sep } from "node:path";
-import { draftContract } from "../../shared/authoring/draft/draft.ts";
+import { basename, resolve, sep } from "node:path";
+import { draftContract, type Sample } from "../../shared/authoring/draft/draft.ts";
 import { toJsonContract, toYaml } from "../../shared/authoring/write.ts";
 import { isNonData } from "../../shared/formats/detect.ts";
-import type { DataFile } from "../../shared/formats/types.ts";
+import type { Contract } from "../../shared/model/contract.ts";
 import { datasetOfKey } from "../../shared/object-keys/dataset-and-date.ts";
-import { classifyName, isPart } from "../../shared/object-keys/file-names.ts";
-import { describeNonUtf8Key, nonUtf8Keys } from "../../shared/storage/non-utf8-names.ts";
+import { isFolder, withPath } from "../../shared/offline/check-file.ts";
+import { deliveriesIn } from "../../shared/offline/check-folder.ts";
+import { describeLocation, type Location } from "../../shared/offline/location.ts";
 import { counted } from "../../shared/util/numbers.ts";
 import { EXIT, UsageError } from "../errors.ts";
 import { type ContractOptions, loadContractOption } from "../input/contract.ts";
-import { requirePath } from "../input/paths.ts";
-import { print, printableLines, printJson } from "../output/terminal.ts";
+import { locate } from "../input/paths.ts";
+import { print, printableLines, printJson, showProgress } from "../output/terminal.ts";
+
+/** Stands for the folder in its files' keys, so that the partitions above it give no columns. */
+const FOLDER_KEY = "data/";
 
 interface InitOptions extends ContractOptions {
   dataset?: string;
   json?: boolean;
 }
 
-export async function run(paths: string[], options: InitOptions): Promise<number> {
-  const deliveries = (await Promise.all(paths.map(deliveriesAt))).flat();
-  const first = deliveries[0]?.[0];
-  if (!first) throw new UsageError(`${paths.join(", ")}: holds no data file`);
+export async function run(addresses: string[], options: InitOptions): Promise<number> {
+  const locations = await Promise.all(addresses.map(locate));
   const base = await loadContractOption(options);
+  const deliveries = (await Promise.all(locations.map((location) => samplesAt(location, base)))).flat();
+  const [first] = deliveries;
+  if (!first) throw new UsageError(`${addresses.join(", ")}: holds no data file`);
   const contract = {
-    dataset: options.dataset ?? base?.dataset ?? guessDatasetName(resolve(first.path)),
-    ...(await draftContract(deliveries, base?.format)),
+    dataset: options.dataset ?? base?.dataset ?? guessDatasetName(first.address),
+    ...(await draftContract(withProgress(deliveries), base?.format)),
   };
   const comment = [
     `Drafted from ${counted(deliveries.length, "file")}. A file that breaks any line below is held,`,
@@ -36,17 +40,36 @@ export async function run(paths: string[], options: InitOptions): Promise<number
   return EXIT.ok;
 }
 
-/** Lists the deliveries at a path. A folder's part files are one delivery; otherwise each data file is one. */
-async function deliveriesAt(path: string): Promise<DataFile[][]> {
-  if ((await requirePath(path)).isFile()) return [[{ path, name: basename(path) }]];
-  const [misnamed] = nonUtf8Keys(path).filter((key) => !key.endsWith("/"));
-  if (misnamed) throw new UsageError(describeNonUtf8Key(misnamed));
-  const files = (await readdir(path, { withFileTypes: true }))
-    .filter((entry) => !entry.isDirectory() && classifyName(entry.name) === "file" && !isNonData(entry.name))
-    .map(({ name }) => ({ path: join(path, name), name: `data/${name}` }));
-  const parts = files.filter(({ name }) => isPart(name));
-  return parts.length > 0 ? [parts] : files.map((file) => [file]);
+/**
+ * A folder's part files are one delivery; otherwise each data file is one. Subfolders may hold other datasets, so they
+ * count only if the folder has no data of its own.
+ */
+async function samplesAt(location: Location, base?: Contract): Promise<Sample[]> {
+  const address = describeLocation(location);
+  if (!(await isFolder(location))) {
+    return [{ address, withFiles: (work) => withPath(location, (path) => work([{ path, name: basename(address) }])) }];
+  }
+  const { folder, deliveries } = await deliveriesIn(location, FOLDER_KEY, base ? [{ ...base, match: ["**"] }] : []);
+  const data = deliveries.filter(({ key }) => !isNonData(key));
+  const own = data.filter(({ key }) => !key.includes("/", FOLDER_KEY.length));
+  const nearest = own.length > 0 ? own : data;
+  const parts = nearest.filter(({ job }) => job);
+  return (parts.length > 0 ? parts : nearest).map(({ key, objects }) => ({
+    address: describeLocation(folder.locate(objects[0]?.key ?? key)),
+    withFiles: (work) => folder.withFiles(objects, work),
+  }));
+}
+
+function withProgress(samples: Sample[]): Sample[] {
+  let readings = 0;
+  return samples.map(({ address, withFiles }) => ({
+    address,
+    withFiles(work) {
+      showProgress(readings++, 2 * samples.length);
+      return withFiles(work);
+    },
+  }));
 }
 
 /** Names a dataset after the file, or after its folder if the file's name is only a date. */
-const guessDatasetName = (path: string): string => basename(datasetOfKey(path.replaceAll(sep, "/")));
+const guessDatasetName = (address: string): string => basename(datasetOfKey(resolve(address).replaceAll(sep, "/")));

@@ -1,7 +1,9 @@
 import type { Stats } from "node:fs";
 import { stat } from "node:fs/promises";
+import type { Location } from "../../shared/offline/location.ts";
 import { describeNonUtf8Key, nonUtf8Keys } from "../../shared/storage/non-utf8-names.ts";
 import { UsageError } from "../errors.ts";
+import { lazy } from "../lazy/modules.ts";
 import { warn } from "../output/terminal.ts";
 
 /** Throws a `UsageError` unless the path is a file or folder, so that a typo is not reported as bad data. */
@@ -30,4 +32,19 @@ export function parseS3Address(address: string): { bucket: string; key: string }
   const [, bucket, key = ""] = /^s3:\/\/([^/]*)\/?(.*)$/is.exec(address) ?? [];
   if (bucket === "") throw new UsageError(`${address}: has no bucket. Write s3://bucket/key`);
   return bucket === undefined ? undefined : { bucket, key };
+}
+
+/** Finds the file or folder at a path or an `s3://` address. */
+export async function locate(address: string): Promise<Location> {
+  const parsed = parseS3Address(address);
+  if (parsed) return (await lazy.buckets()).locateInBucket(parsed);
+  await requirePath(address);
+  return address;
+}
+
+export async function locateFolder(address: string): Promise<Location> {
+  const location = await locate(address);
+  if (typeof location === "string") await requireFolder(location);
+  else if (location.object) throw new UsageError(`${address}: is an object, not a prefix`);
+  return location;
 }

@@ -12,8 +12,12 @@ async function renderHtml(runs: Run | Run[], gate?: Gate): Promise<string> {
 
 /** Writes the report of `--html`. Given a gate, the report of a single run includes its dataset's history. */
 export async function writeReport(path: string, runs: Run | Run[], gate?: Gate): Promise<void> {
-  const html = await renderHtml(runs, gate);
-  await mkdir(dirname(path), { recursive: true });
-  await writeFile(path, html);
+  await writeOutput(path, await renderHtml(runs, gate));
   note(`Report: ${path}`);
+}
+
+/** Writes a file, and makes its folder if need be. */
+export async function writeOutput(path: string, text: string): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await writeFile(path, text);
 }

@@ -29,13 +29,17 @@ export function describeRun(run: Run, detail: Detail = FULL): string[] {
   if (run.backfill) facts.push("backfill");
   if (wouldBeHeld(run)) facts.push("observe mode, so not held");
 
-  const all = findings(run.results);
-  const shown = all.slice(0, detail.findings);
   const coverage = describeCoverage(run);
   const action = paint(actionColor(run.action), run.action.padEnd(5));
   const lines = [`${action}  ${paint("bold", run.file)}  ${paint("dim", facts.join(", "))}`];
   if (coverage) lines.push(`       ${paint("dim", coverage)}`);
-  lines.push(...shown.flatMap((finding) => describeFinding(finding, run.results, detail)));
+  return [...lines, ...describeFindings(run.results, detail)];
+}
+
+export function describeFindings(results: Result[], detail: Detail): string[] {
+  const all = findings(results);
+  const shown = all.slice(0, detail.findings);
+  const lines = shown.flatMap((finding) => describeFinding(finding, results, detail));
   if (all.length > shown.length) lines.push(`  and ${counted(all.length - shown.length, "more finding")}`);
   return lines;
 }
@@ -77,7 +81,7 @@ export function describeSeries(outcomes: Outcome[]): string[] {
 }
 
 /** `305 files: 290 PASS, 12 WARN, 3 BLOCK` */
-function describeActions(actions: Action[]): string {
+export function describeActions(actions: Action[]): string {
   const parts = ACTIONS.flatMap((action) => {
     const count = actions.filter((each) => each === action).length;
     return count > 0 ? [paint(actionColor(action), `${count} ${action}`)] : [];

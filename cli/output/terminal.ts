@@ -22,8 +22,26 @@ const TONE_COLORS: Record<Tone, Style> = { good: "green", info: "cyan", warn: "y
 
 export const actionColor = (action: Action): Style => TONE_COLORS[ACTION_TABLE[action].tone];
 
+const BAR_WIDTH = 30;
+const ERASE_LINE = "\r\x1b[K";
+let isBarShown = false;
+
+/** Draws a progress bar on standard error, if that is a terminal. Whatever is printed next takes its place. */
+export function showProgress(done: number, total: number): void {
+  if (!process.stderr.isTTY || process.env.TERM === "dumb" || total < 2) return;
+  const filled = Math.round((BAR_WIDTH * done) / total);
+  process.stderr.write(`${ERASE_LINE}${"█".repeat(filled).padEnd(BAR_WIDTH, "░")} ${done}/${total}`);
+  isBarShown = true;
+}
+
+export function clearProgress(): void {
+  if (isBarShown) process.stderr.write(ERASE_LINE);
+  isBarShown = false;
+}
+
 /** Writes to standard output. The caller must have passed untrusted text through `printable` or `paint`. */
 export function print(...lines: string[]): void {
+  clearProgress();
   if (lines.length > 0) process.stdout.write(`${lines.join("\n")}\n`);
 }
 
@@ -32,6 +50,7 @@ export const printJson = (value: unknown): void => print(printable(JSON.stringif
 
 /** Writes a message to standard error, so that it never mixes with the output of `--json`. */
 export function note(text: string): void {
+  clearProgress();
   process.stderr.write(`${printableLines(text)}\n`);
 }
 
@@ -54,21 +73,6 @@ export function table(header: string[], rows: TableCell[][]): string[] {
       .join("  ")
       .trimEnd();
   return [line(header.map((text) => ({ text, style: "dim" }))), ...rows.map(line)];
-}
-
-/** A progress bar on standard error. It draws nothing unless that is a terminal. */
-export function progressBar(): { show(done: number, total: number): void; clear(): void } {
-  const width = 30;
-  const draw = (text: string): void => {
-    if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${text}`);
-  };
-  return {
-    show(done, total) {
-      const filled = Math.round((width * done) / Math.max(total, 1));
-      draw(`${"█".repeat(filled).padEnd(width, "░")} ${done}/${total}`);
-    },
-    clear: () => draw(""),
-  };
 }
 
 /** Resolves at the first Ctrl-C, so that work can finish. A second one ends the process at once. */

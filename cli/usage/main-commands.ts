@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { ACTIONS } from "../../shared/model/actions.ts";
 import { lazyCommands } from "../lazy/commands.ts";
 import type { MessageForm } from "../output/notices.ts";
 import {
@@ -17,17 +18,30 @@ const MESSAGE_FORMS: MessageForm[] = ["email", "json", "slack", "teams", "pagerd
 
 export function addJudgingCommands(program: Command): void {
   setAction(
-    addContractOptions(program.command("check <file>").description("judge a file, or a folder of part files"))
+    addContractOptions(
+      program.command("check <files...>").description("judge files or folders, on disk or at s3:// addresses"),
+    )
       .option("--state <dir>", "judge against the history kept there, and add to it")
       .option("--dataset <name>", "instead of the name that the path gives", notBlank)
       .option("--at <time>", "when the file arrived; now by default", isoTime)
-      .option("--json", "print the run as JSON")
-      .option("--html <file>", "write a report"),
+      .addOption(
+        new Option("--fail-on <action>", "exit with 1 on this action or a stricter one, in observe mode too").choices(
+          ACTIONS.slice(1),
+        ),
+      )
+      .option("--json", "print a run per line")
+      .option("--junit <file>", "write the results as JUnit XML")
+      .option("--html <file>", "write a report of one file"),
     lazyCommands.check,
     "run",
   );
   setAction(
-    addContractOptions(program.command("replay <dir>").description("judge past files as one dataset, storing nothing"))
+    addContractOptions(
+      program.command("replay <dir>").description("judge a folder or s3:// prefix as one dataset, storing nothing"),
+    )
+      .addOption(
+        new Option("--against <file>", "an old contract; print the files whose action differs").conflicts("html"),
+      )
       .option("--json", "print a run per line")
       .option("--html <file>", "write a report"),
     lazyCommands.replay,
@@ -75,7 +89,9 @@ export function addContractCommands(program: Command): void {
     "run",
   );
   setAction(
-    addContractOptions(program.command("init <files...>").description("print a contract that fits these files"))
+    addContractOptions(
+      program.command("init <files...>").description("print a contract that fits these files or s3:// addresses"),
+    )
       .option("--dataset <name>", "the dataset to name in it", notBlank)
       .option("--json", "print it as JSON"),
     lazyCommands.init,

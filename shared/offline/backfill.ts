@@ -15,12 +15,17 @@ import { withScratch } from "../util/temporary.ts";
 import { pastDeliveries } from "./past-deliveries.ts";
 import { judgeFilesAndRecord } from "./record-checked.ts";
 
+interface BackfillOptions extends PlacementOverrides {
+  /** Called before each delivery. */
+  onProgress?(done: number, total: number): void;
+}
+
 /** Builds history from existing files, in date order, without alerts or copies. No file is judged twice. */
 export async function* backfill(
   gate: Gate,
   store: ObjectStore,
   prefix: string,
-  forced: PlacementOverrides = {},
+  { onProgress, ...forced }: BackfillOptions = {},
 ): AsyncGenerator<Run> {
   const scope = {
     settings: { ...gate.settings, prefixes: [prefix] },
@@ -28,7 +33,8 @@ export async function* backfill(
   };
   const reviewers = new Map<string, ReturnType<typeof assumedReviewer>>();
   const deliveries = await pastDeliveries(scope, store, await collect(store.list(prefix)));
-  for (const { key: file, placeAs, objects, job } of deliveries) {
+  for (const [index, { key: file, placeAs, objects, job }] of deliveries.entries()) {
+    onProgress?.(index, deliveries.length);
     const candidates = candidatesOf(placeAs, gate.contracts, { ...forced, prefix: prefixOf(gate.settings, placeAs) });
     // The id uses the name with all its suffixes, because the assigned dataset can change once a suffix has recurred.
     const fullName = candidates[0]?.placement.dataset ?? "";

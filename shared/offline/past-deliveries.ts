@@ -17,7 +17,7 @@ import { isJobId, type Part } from "../gate/parts/part.ts";
 import { DEFAULT_SETTINGS } from "../gate/settings.ts";
 import type { ObjectStore, StoredObject } from "../model/object-store.ts";
 import { dateOfKey } from "../object-keys/dataset-and-date.ts";
-import { folderOf } from "../object-keys/partitions.ts";
+import { folderOf, nameOf } from "../object-keys/partitions.ts";
 import { tableOfLog } from "../object-keys/table-formats.ts";
 import { groupBy } from "../util/collections.ts";
 import { Refusal } from "../util/errors.ts";
@@ -84,18 +84,26 @@ async function jobsUnder(
   return described ? [...jobs, described] : jobs;
 }
 
+/** A declared part that no producer's layout fits has its own name for a job, which tells nothing. */
+const jobOf = ({ key, job }: Part): string => (job === nameOf(key) ? "" : job);
+
+/** The date of a part's folder or, failing that, the day in a declared part's own name. */
+function dateOf({ key, job }: Part): string {
+  return dateOfKey(folderOf(key)) ?? (job === nameOf(key) ? dateOfKey(key)?.slice(0, 10) : undefined) ?? "";
+}
+
 /**
  * Copying a table loses its times, so names decide where they can. Parts that carry one job's id are one delivery.
  * Otherwise each date is one, unless a marker covers dates that were written together.
  */
 function splitJobs(parts: Part[], isMarked: boolean): Part[][] {
-  const jobs = new Set(parts.map(({ job }) => job));
+  const jobs = new Set(parts.map(jobOf));
   const since = parts.length > 0 ? shift(newestOf(parts), -DEFAULT_SETTINGS.quietPeriod) : "";
   const isOneWrite = isMarked && parts.every(({ lastModified }) => lastModified >= since);
   if (jobs.size === 1 && (isOneWrite || [...jobs].every(isJobId))) return [parts];
-  return groupBy(parts, ({ key }) => dateOfKey(folderOf(key)) ?? "").flatMap((ofDate) => {
+  return groupBy(parts, dateOf).flatMap((ofDate) => {
     // A job numbers its parts from the start, so a number that comes twice in a folder shows an append.
-    const numbers = new Set(ofDate.map(({ key, job }) => (job ? key.replace(job, "") : key)));
+    const numbers = new Set(ofDate.map((part) => part.key.replace(jobOf(part), "")));
     return numbers.size < ofDate.length ? groupBy(ofDate, ({ job }) => job) : [ofDate];
   });
 }

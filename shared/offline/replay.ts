@@ -1,26 +1,30 @@
-import { randomBytes } from "node:crypto";
-import { basename, join, resolve } from "node:path";
 import { isNonData } from "../formats/detect.ts";
+import { bytesOf } from "../gate/deliveries/delivery.ts";
 import { judgeFiles } from "../gate/judging/judgement.ts";
+import { digest } from "../ledger/keys.ts";
 import type { Contract } from "../model/contract.ts";
+import type { StoredObject } from "../model/object-store.ts";
 import type { Run } from "../model/run.ts";
+import type { HistoryQuery } from "../monitors/baseline/history.ts";
 import { assumedReviewer } from "../monitors/baseline/reviewer.ts";
 import { placeKey } from "../object-keys/placement.ts";
 import { latest, SECOND, shift } from "../util/time.ts";
 import { withCompanions } from "./check-file.ts";
-import { openFolder } from "./local-files.ts";
+import { type Folder, openFolder } from "./folder.ts";
+import type { Location } from "./location.ts";
 import { memoryHistory } from "./memory-history.ts";
 import { type PastDelivery, pastDeliveries } from "./past-deliveries.ts";
 
+/** Parts are known as such only in a folder, so the keys get one while they are grouped. */
 const HERE = "./";
 
-import { bytesOf } from "../gate/deliveries/delivery.ts";
-import type { HistoryQuery } from "../monitors/baseline/history.ts";
+/** The key decides which values a sketch keeps, so a fixed one makes replays repeatable. No digest outlives a replay. */
+const HASH_KEY = "replay";
 
 /** The next file is read while one is judged, if both are small enough to be in memory together. */
 const READ_AHEAD_BYTES = 16_000_000;
 
-interface ReplayOptions {
+export interface ReplayOptions {
   /** The contract to apply, even if its `match` does not cover the files. */
   contract?: Contract;
   /** Called before the first delivery and after each one. */
@@ -34,27 +38,36 @@ interface ReplayOptions {
  * @example
  * for await (const run of replay("exports/orders")) console.log(run.file, run.action);
  */
-export async function* replay(dir: string, { contract, onProgress }: ReplayOptions = {}): AsyncGenerator<Run> {
-  const deliveries = await deliveriesIn(dir, contract);
+export async function* replay(location: Location, options: ReplayOptions = {}): AsyncGenerator<Run> {
+  for await (const { run } of replayFolder(await openForReplay(location), options)) yield run;
+}
+
+export const openForReplay = (location: Location): Promise<Folder> => openFolder(location, HERE);
+
+/** Gives each run with the objects that it judged. */
+export async function* replayFolder(
+  folder: Folder,
+  { contract, onProgress }: ReplayOptions,
+): AsyncGenerator<{ run: Run; objects: StoredObject[] }> {
+  const deliveries = await deliveriesIn(folder, contract);
   const history = memoryHistory();
   const accepts = assumedReviewer();
-  const hashKey = randomBytes(16).toString("hex");
   let dataset: string | undefined;
   let arrivedAt = new Date(0).toISOString();
   onProgress?.(0, deliveries.length);
 
   /** The delivery is read at once, and is judged when `previous` is in history. */
   async function judge(delivery: PastDelivery, index: number, previous?: Promise<Run>): Promise<Run> {
-    const { key: file, placeAs, objects, job } = delivery;
+    const { key, placeAs, objects, job } = delivery;
+    const file = key.slice(HERE.length) || HERE;
     const name = placeAs.slice(HERE.length);
-    dataset ??= placeKey(`${basename(resolve(dir))}/${name}`, [], { contract }).dataset;
+    dataset ??= placeKey(`${folder.name}/${name}`, [], { contract }).dataset;
     const placement = placeKey(name, [], { contract, dataset });
-    const files = objects.map(({ key }) => ({ name: key, path: join(dir, key) }));
     // A file with no date in its name arrived when it was written, but always after the previous file.
     arrivedAt = placement.datedAt ?? latest(shift(arrivedAt, SECOND), objects[0]?.lastModified ?? arrivedAt);
     const subject = {
       // The ids sort in the order of the replay.
-      runId: `${String(index + 1).padStart(8, "0")}${randomBytes(6).toString("hex")}`,
+      runId: `${String(index + 1).padStart(8, "0")}${digest(dataset, file).slice(0, 12)}`,
       bytes: bytesOf(objects),
       file,
       arrivedAt,
@@ -62,9 +75,9 @@ export async function* replay(dir: string, { contract, onProgress }: ReplayOptio
       job,
       history: { recall: (query: HistoryQuery) => Promise.resolve(previous).then(() => history.recall(query)) },
     };
-    const location = { path: join(dir, file), key: file, contract: placement.contract };
+    const location = { path: folder.locate(key), key: file, contract: placement.contract };
     const { run, observation } = await withCompanions(location, (companions) =>
-      judgeFiles(subject, { files, companions, hashKey }),
+      folder.withFiles(objects, (files) => judgeFiles(subject, { files, companions, hashKey: HASH_KEY })),
     );
     history.record(
       accepts(run.results, observation, placement.contract) ? { ...observation, standing: "normal" } : observation,
@@ -84,15 +97,12 @@ export async function* replay(dir: string, { contract, onProgress }: ReplayOptio
     readAhead?.catch(() => {});
     const run = await judging;
     onProgress?.(index + 1, deliveries.length);
-    yield run;
+    yield { run, objects: delivery.objects };
   }
 }
 
-async function deliveriesIn(dir: string, contract?: Contract): Promise<PastDelivery[]> {
+function deliveriesIn(folder: Folder, contract?: Contract): Promise<PastDelivery[]> {
   const scope = { settings: { prefixes: [HERE] }, contracts: contract ? [{ ...contract, match: ["**"] }] : [] };
-  // Parts are known as such only in a folder, so the keys get one while they are grouped.
-  const folder = await openFolder(dir, HERE);
   const files = folder.objects.filter(({ key }) => !isNonData(key));
-  const deliveries = await pastDeliveries(scope, folder, files);
-  return deliveries.map((delivery) => ({ ...delivery, key: delivery.key.slice(HERE.length) || HERE }));
+  return pastDeliveries(scope, folder, files);
 }

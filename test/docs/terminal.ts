@@ -9,6 +9,7 @@ import { vi } from "vitest";
 const PRELUDE = `set -eo pipefail
 weir() { "$NODE" "$WEIR" "$@"; }
 npx() { [ "$1" = weir ] && "$@"; }
+export -f weir npx
 `;
 const ENV = { ...process.env, NODE: process.execPath, WEIR: resolve("dist/cli/main.js"), NO_COLOR: "1" };
 

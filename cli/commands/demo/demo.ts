@@ -10,7 +10,7 @@ import { counted } from "../../../shared/util/numbers.ts";
 import { DAY, MINUTE } from "../../../shared/util/time.ts";
 import { UsageError } from "../../errors.ts";
 import { BRIEF, describeRun } from "../../output/runs.ts";
-import { print, printable, progressBar } from "../../output/terminal.ts";
+import { clearProgress, print, printable, showProgress } from "../../output/terminal.ts";
 import { type DevOptions, serve } from "../dev.ts";
 import { type Feed, INVENTORY, ORDERS, ORDERS_CONTRACT, PAYMENTS } from "./feeds.ts";
 
@@ -57,7 +57,6 @@ async function makeHistory({ dir, gate }: Local, now: number, days: number): Pro
   const total = missing.flat().length;
   if (total === 0) return;
   print(`Learning ${counted(days, "day")} of orders, payments and inventory…`);
-  const bar = progressBar();
   let done = 0;
   await Promise.all(
     missing.map(async (deliveries) => {
@@ -65,11 +64,11 @@ async function makeHistory({ dir, gate }: Local, now: number, days: number): Pro
         const path = join(dir, "history", key);
         await write(path, feed.content(at.slice(0, 10), isFaulty));
         await checkFile(path, { dataset: feed.dataset, at, gate });
-        bar.show(++done, total);
+        showProgress(++done, total);
       }
     }),
   );
-  bar.clear();
+  clearProgress();
 }
 
 async function land(local: Local, heading: string, feed: Feed, date: string, isFaulty: boolean): Promise<void> {

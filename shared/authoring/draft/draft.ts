@@ -21,11 +21,18 @@ const KEYS_OF_CHECK: Record<string, (keyof ColumnDraft)[]> = {
   value_in_range: ["min"],
 };
 
+/** A file, or the parts of one folder. It is read twice, and need be on this disk only meanwhile. */
+export interface Sample {
+  /** What an error calls it. */
+  address: string;
+  withFiles<Value>(work: (files: DataFile[]) => Promise<Value>): Promise<Value>;
+}
+
 /**
- * Drafts a contract that these deliveries pass. Each is a file, or the parts of one folder.
+ * Drafts a contract that these deliveries pass.
  * @throws ContractError if one cannot be read.
  */
-export async function draftContract(deliveries: DataFile[][], format: Contract["format"] = {}): Promise<ContractDraft> {
+export async function draftContract(deliveries: Sample[], format: Contract["format"] = {}): Promise<ContractDraft> {
   const { observationsByName, fileCount } = await observeAll(deliveries, { ...DEFAULT_CONTRACT, format });
   const columns = new Map(
     [...observationsByName].map(([name, observations], index) => [
@@ -44,11 +51,11 @@ export async function draftContract(deliveries: DataFile[][], format: Contract["
 }
 
 /** Checks the deliveries against the draft, and removes each proposal that one of them fails. */
-async function removeFailingKeys(draft: ContractDraft, deliveries: DataFile[][]): Promise<void> {
+async function removeFailingKeys(draft: ContractDraft, deliveries: Sample[]): Promise<void> {
   const contract = parseContract(toPlainContract(draft));
   const rules = new Map(contract.rules.map((rule) => [rule.id, rule]));
-  for (const files of deliveries) {
-    const { results } = await measureOnce(files, contract);
+  for (const sample of deliveries) {
+    const { results } = await sample.withFiles((files) => measureOnce(files, contract));
     for (const failure of results.filter(isFailure)) {
       const rule = rules.get(failure.id);
       if (!rule) continue;
@@ -63,17 +70,19 @@ async function removeFailingKeys(draft: ContractDraft, deliveries: DataFile[][])
  * empty JSON array, is not counted.
  */
 async function observeAll(
-  deliveries: DataFile[][],
+  deliveries: Sample[],
   contract: Contract,
 ): Promise<{ observationsByName: Map<string, ColumnObservation[]>; fileCount: number }> {
   let fileCount = 0;
   const byName = new Map<string, ColumnObservation[]>();
   const spellings = new Map<string, string>();
-  for (const files of deliveries) {
-    const measurement = await measureOnce(files, contract);
-    const readFailure = measurement.results.find((result) => isFailure(result) && result.severity === "CRITICAL");
-    if (readFailure) throw new ContractError(`${files[0]?.path}: ${readFailure.message}`);
-    const observations = await observeColumns(files, contract, measurement);
+  for (const sample of deliveries) {
+    const observations = await sample.withFiles(async (files) => {
+      const measurement = await measureOnce(files, contract);
+      const readFailure = measurement.results.find((result) => isFailure(result) && result.severity === "CRITICAL");
+      if (readFailure) throw new ContractError(`${sample.address}: ${readFailure.message}`);
+      return observeColumns(files, contract, measurement);
+    });
     if (observations.length > 0) fileCount++;
     const own = new Set(observations.map(({ name }) => name));
     for (const observation of observations) {

@@ -14,8 +14,9 @@ import { arrivalOf, type Delivery, type DeliverySource, download, versionOf } fr
 import { namesParts, publishedParts } from "../parts/published.ts";
 import type { Gate } from "../types.ts";
 
-/** Where the judged file is: in a store under its key, or at a path on this disk. */
-type Origin = { store: ObjectStore } | { path: string };
+/** Where the judged file is: landed in a store under its key, or else at a path or in a bucket that a user named. */
+type Origin = { store: ObjectStore } | NamedOrigin;
+type NamedOrigin = { path: string } | { bucket: ObjectStore; key: string };
 
 /** Where a companion is: in a store, or already on this disk. */
 type Found = DeliverySource | { files: DataFile[] };
@@ -40,24 +41,24 @@ export function locateCompanions(
         return locateReference(companion.key, contract, origin, gate);
       case "sidecar":
         if ("store" in origin) return inStore(origin.store, companion.key);
-        return beside(origin.path, posix.relative(posix.dirname(key), companion.key));
+        return beside(origin, posix.relative(posix.dirname(key), companion.key));
     }
   }
   const wanted = companionsOf(contract.rules, key);
   return Promise.all(wanted.map(async (companion) => ({ companion, found: await locate(companion) })));
 }
 
-/** Looks beside the contract, then in the clean bucket. For a file on disk, then beside it and in the working folder. */
+/** Looks beside the contract, then in the clean bucket. For a named file, then beside it and in the working folder. */
 async function locateReference(
   name: string,
   { source }: Contract,
   origin: Origin,
   gate?: Gate,
 ): Promise<Found | undefined> {
-  const besideContract = source === undefined ? undefined : await beside(source, name);
+  const besideContract = source === undefined ? undefined : await beside({ path: source }, name);
   const found = besideContract ?? (gate && (await inClean(gate, name)));
   if (found || "store" in origin) return found;
-  return (await beside(origin.path, name)) ?? onDisk(name);
+  return (await beside(origin, name)) ?? onDisk(name);
 }
 
 async function lastPassed(gate: Gate, dataset: string): Promise<Found | undefined> {
@@ -65,8 +66,10 @@ async function lastPassed(gate: Gate, dataset: string): Promise<Found | undefine
   return passed && ("key" in passed ? inClean(gate, passed.key) : onDisk(passed.path, passed.modified));
 }
 
-const beside = (path: string, name: string): Promise<Found | undefined> =>
-  onDisk(resolve(dirname(resolve(path)), name));
+const beside = (origin: NamedOrigin, name: string): Promise<Found | undefined> =>
+  "path" in origin
+    ? onDisk(resolve(dirname(resolve(origin.path)), name))
+    : inStore(origin.bucket, posix.join(posix.dirname(origin.key), name));
 
 /** With `modified`, the file counts only if it has not changed since then. */
 async function onDisk(path: string, modified?: number): Promise<Found | undefined> {

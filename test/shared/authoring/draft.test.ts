@@ -9,7 +9,12 @@ import { folderWith, writeFiles } from "../../support/folders.ts";
 /** Drafts from the files, and checks that each passes the contract as printed. */
 async function columnsDraftedFrom(files) {
   const dir = folderWith(files);
-  const draft = await draftContract(Object.keys(files).map((name) => [{ name, path: `${dir}/${name}` }]));
+  const draft = await draftContract(
+    Object.keys(files).map((name) => ({
+      address: name,
+      withFiles: (work) => work([{ name, path: `${dir}/${name}` }]),
+    })),
+  );
   writeFiles(dir, { "c.yaml": toYaml(draft), "c.json": JSON.stringify(toJsonContract(draft)) });
   const contract = loadContract(`${dir}/c.yaml`);
   expect(contract.columns.map(({ name }) => name)).toEqual([...draft.columns.keys()]);

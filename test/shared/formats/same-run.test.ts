@@ -49,7 +49,8 @@ test("Avro measures as Parquet does", async () => {
 
 test("a drafted contract keeps the widths in their order", async () => {
   const { format } = fromYaml("format: { type: fixed, widths: { name: 3, 2020: 2 } }");
-  const draft = await draftContract([[await saved("a.dat", "Ann12\nBob34\n")]], format);
+  const file = await saved("a.dat", "Ann12\nBob34\n");
+  const draft = await draftContract([{ address: "a.dat", withFiles: (work) => work([file]) }], format);
   expect(draft.columns.get("2020").type).toBe("integer");
   expect(fromYaml(toYaml(draft)).format).toEqual(format);
 });

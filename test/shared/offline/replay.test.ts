@@ -99,3 +99,23 @@ test.each([
   const [run] = await replayed(daily([`${orders(0, 19)}1,lots\n`]), { contract });
   expect(resultOf(run, "schema").state).toBe(state);
 });
+
+test("gives the same runs each time, though a sketch keeps only some of a column's values", async () => {
+  const codes = (day) => `code\n${lines(400, (row) => `c${(row % 200) + day * (day > 11 ? 9 : 1)}x`)}`;
+  const files = daily(Array.from({ length: 16 }, (_, day) => codes(day)));
+  const untimed = async () =>
+    (await replayed(files, { contract: parseContract({ dataset: "codes" }) })).map(({ run_id, results }) => [
+      run_id,
+      results.filter(({ id }) => id !== "execution_time"),
+    ]);
+  expect(await untimed()).toEqual(await untimed());
+});
+
+test.each([
+  ["folders", (day, part) => `${day}/${part}.csv`],
+  ["names", (day, part) => `${day}_${part}.csv`],
+])("joins the parts that a contract declares, by the dates in their %s", async (_, nameOf) => {
+  const files = [0, 1].flatMap((day) => ["a", "b"].map((part) => [nameOf(dayOf(day), part), orders(day, 3)]));
+  const runs = await replayed(files, { contract: parseContract({ delivery: { parts: "*.csv", complete: "10m" } }) });
+  expect(runs.map(({ row_count }) => row_count)).toEqual([6, 6]);
+});
