@@ -1,6 +1,6 @@
 /** Which objects are data, part files, markers or to be ignored, judged by name alone. */
 import { readPartName } from "./layouts.ts";
-import { nameOf } from "./partitions.ts";
+import { isPartition, nameOf } from "./partitions.ts";
 
 export const SUCCESS_MARKER = "_SUCCESS";
 
@@ -22,7 +22,8 @@ export function classifyName(key: string, prefixLength = 0): "ignored" | "tempor
   const folders = key.slice(prefixLength).split("/");
   const name = folders.pop() ?? "";
   const isHidden = (segment: string): boolean => segment.startsWith("_") || segment.startsWith(".");
-  if (folders.some(isHidden)) return "ignored";
+  // A column's name may start with an underscore, and Spark reads such a partition.
+  if (folders.some((folder) => isHidden(folder) && !isPartition(folder))) return "ignored";
   if (name === SUCCESS_MARKER) return "marker";
   if (name === "" || isHidden(name) || name.endsWith("_$folder$")) return "ignored";
   if (isTemporaryName(name)) return "temporary";

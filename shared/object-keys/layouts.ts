@@ -26,8 +26,8 @@ const whole = (pattern: string): RegExp => new RegExp(`^${pattern}$`, "s");
 const LAYOUTS: ProducerLayout[] = [
   // part-00000-<job's uuid>-c000.snappy.parquet, part-r-00000
   { producer: "Spark", part: whole(`part-(?:[a-z]-)?\\d+(?:.*?(?<job>${UUID}).*|(?<name>[^.]*).*)`) },
-  // run-1799042400000-part-r-00000, run-DataSink0-1-part-block-0-r-00000-snappy.parquet
-  { producer: "Glue", part: whole("run-(?<job>.+)-part-(?:block-\\d+-)?r-\\d{5}.*") },
+  // run-1799042400000-part-r-00000, run-DataSink0-1-part-block-0-r-00000-snappy.parquet, and block-0-0 in a partition
+  { producer: "Glue", part: whole("run-(?<job>.+)-part-(?:block(?:-\\d+)+-)?r-\\d{5}.*") },
   // 000000_0, and 000000_0_copy_1 after INSERT INTO
   { producer: "Hive", part: whole(`0\\d{5}_\\d{1,4}(?<job>_copy_\\d+)?(?:\\.parquet|\\.orc)?${COMPRESSION}`) },
   // 20270104_060000_00012_abcde_<uuid>.gz, 20270104_060000_00012_abcde_bucket-00000
@@ -36,16 +36,16 @@ const LAYOUTS: ProducerLayout[] = [
     part: whole(`(?:\\d{6}_\\d+_(?:${UUID}_)?)?(?<job>${QUERY_ID})(?:[-_](?:${UUID}|bucket-\\d+))?${EXTENSIONS}`),
     hasQueryId: true,
   },
-  // 0000_part_00, venue_0001_part_00.parquet
+  // 0000_part_00, venue_0001_part_00.parquet. EXTENSION allows any ending, which is trusted unless the slice may be a year.
   {
     producer: "Redshift",
-    part: whole(`(?<prefix>.*)\\d{4}_part_\\d{2,}${EXTENSIONS}`),
+    part: whole(`(?<prefix>.*)(?:\\d{4}_part_\\d{2,}${EXTENSIONS}|0\\d{3}_part_\\d{2,}(?:\\.\\w+){1,2})`),
     manifest: "manifest",
   },
-  // With PARALLEL OFF: 000, venue_000.gz. A name such as orders_001.csv is more likely a file of its own.
+  // With PARALLEL OFF: 000, venue_000.gz, venue_0000.gz. A name such as orders_001.csv is more likely a file of its own.
   {
     producer: "Redshift",
-    part: whole(`(?:(?<prefix>.*[a-z]_?)0\\d\\d${COMPRESSION}|0\\d\\d(?:\\.parquet)?${COMPRESSION})`),
+    part: whole(`(?:(?<prefix>.*[a-z]_?)00?\\d\\d${COMPRESSION}|0\\d\\d(?:\\.parquet)?${COMPRESSION})`),
     manifest: "manifest",
   },
   // With INCLUDE_QUERY_ID or PARTITION BY: data_<uuid>_006_1_0.snappy.parquet
@@ -60,7 +60,11 @@ const LAYOUTS: ProducerLayout[] = [
     part: whole(`(?:data_|(?<prefix>.*\\D_|.*\\d{6}_|.*-\\d\\d_))${NOT_A_DATE}${NUMBER}_\\d_${NUMBER}${EXTENSIONS}`),
   },
   // These are recognised so that their files wait, until the table's log shows that they cannot be gated.
-  { producer: "Iceberg", part: whole("0\\d{4}-\\d+-(?<job>[-\\w]+)\\.(?:parquet|orc|avro)") },
+  {
+    producer: "Iceberg",
+    part: whole(`(?:0\\d{4}-\\d+-|\\d+-\\d+-(?=${UUID}-\\d))(?<job>[-\\w]+)\\.(?:parquet|orc|avro)`),
+  },
+  { producer: "Iceberg", part: whole(".+\\.puffin") },
   { producer: "Hudi", part: whole(".+_\\d+-\\d+-\\d+_(?<job>\\d{14,17})\\.(?:parquet|orc)") },
   { producer: "Delta", part: whole(`(?:\\d+-(?<job>${UUID})-\\d+\\.parquet|deletion_vector_${UUID}\\.bin)`) },
 ];

@@ -2,7 +2,8 @@
 
 import { unescape as decodeLeniently } from "node:querystring";
 
-const PARTITION = /^([\p{L}\w][\p{L}\w .-]*)=(.*)$/su;
+/** Hive and Spark escape some characters of a column's name, as they do in its value, and write the others as they are. */
+const PARTITION = /^([^=.][^=]*)=(.*)$/su;
 const NULL_VALUES = ["__HIVE_DEFAULT_PARTITION__", ""];
 
 export const isPartition = (segment: string): boolean => PARTITION.test(segment);
@@ -26,13 +27,16 @@ export function commonFolder(keys: string[]): string {
   return foldersUpFrom(folderOf(keys[0] ?? "")).find((folder) => keys.every((key) => key.startsWith(folder))) ?? "";
 }
 
+/** Decodes each run of escapes by itself, so that a stray `%` cannot garble the rest. */
+const unescaped = (text: string): string => text.replace(/(?:%[\da-f]{2})+/gi, (run) => decodeLeniently(run));
+
 /** The columns that a key's folders give, with Hive's escapes undone. */
 export function partitionValues(key: string): Map<string, string | null> {
   const values = new Map<string, string | null>();
   for (const segment of folderOf(key).split("/")) {
     const [, name, value] = PARTITION.exec(segment) ?? [];
     if (name === undefined || value === undefined) continue;
-    values.set(name, NULL_VALUES.includes(value) ? null : decodeLeniently(value));
+    values.set(unescaped(name), NULL_VALUES.includes(value) ? null : unescaped(value));
   }
   return values;
 }

@@ -15,7 +15,7 @@ export const TABLE_FORMATS: TableFormat[] = [
     name: "Iceberg",
     folder: "metadata/",
     files:
-      /^(?:v?\d[-\w]*(?:\.gz)?\.metadata\.json(?:\.gz)?|snap-\d.*\.avro|.*-m\d+\.avro|.*[-\da-f]{36}\.(?:stats|puffin)|version-hint\.text)$/,
+      /^(?:v?\d[-\w]*(?:\.gz)?\.metadata\.json(?:\.gz)?|snap-\d.*\.avro|.*-m\d+\.avro|.*[-\da-f]{36}\.(?:avro|stats|puffin)|version-hint\.text)$/,
   },
 ];
 

@@ -3,7 +3,7 @@
 import { classify } from "../gate/deliveries/classify.ts";
 import { candidatesIn, prefixOf, type StageScope } from "../gate/deliveries/placement.ts";
 import { deliveryKey, placingKey } from "../gate/parts/jobs.ts";
-import { declaredMarker, type Part, partOf, quietPeriodOf } from "../gate/parts/part.ts";
+import { declaredMarker, isManifest, type Part, partOf, quietPeriodOf } from "../gate/parts/part.ts";
 import { DEFAULT_SETTINGS, type GateSettings } from "../gate/settings.ts";
 import type { Contract, Placement } from "../model/contract.ts";
 import { claimDepth, excludesKey, nameOfContract, nearlyClaims } from "../object-keys/contract-match.ts";
@@ -79,7 +79,8 @@ function whyKind(scope: Scope, key: string, kind: Kind): string {
     case "table log":
       return `It is in the log of a table in ${tableOfLog(key)?.format} format. Such a table is reported, and not published.`;
     case "marker":
-      return "Its name says that it completes the part files in its folder and below.";
+      if (!isManifest(key)) return "Its name says that it completes the part files in its folder and below.";
+      return "It is named as a manifest of parts. If it lists none and has none beside it, it may be judged as data.";
     case "sidecar":
       return "A rule names such files as its sidecar. It is read with the file that it describes.";
     case "not data":

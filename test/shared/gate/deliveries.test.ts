@@ -46,6 +46,13 @@ async function table(contract = {}, options = {}) {
 describe("names", () => {
   test.each([
     ["run-DataSink0-1-part-block-0-r-00000-snappy.parquet", "Glue", ""],
+    ["run-1799042400000-part-block-0-0-r-00001-snappy.parquet", "Glue", ""],
+    ["part-00001-tid-2641638007781713294-650fddf7-e431-4332-b836-8978e76dda14-22-1-c000.csv", "Spark", ""],
+    ["000001_0_650fddf7-e431-4332-b836-8978e76dda14_20270104_060000_00012_abcde.gz", "Athena", ""],
+    ["venue_0001_part_00.psv.gz", "Redshift", "venue_"],
+    ["lineorder_serial_0001.gz", "Redshift", "lineorder_serial_"],
+    ["12000-15-650fddf7-e431-4332-b836-8978e76dda14-00001.parquet", "Iceberg", ""],
+    ["00000-15-650fddf7-e431-4332-b836-8978e76dda14-00001-deletes.puffin", "Iceberg", ""],
     ["000003_0_copy_2", "Hive", ""],
     ["20270104_060000_00012_abcde_bucket-00000.gz", "Athena", ""],
     ["venue_pipe_0001_part_00.parquet", "Redshift", "venue_pipe_"],
@@ -59,6 +66,10 @@ describe("names", () => {
     "orders_1_4_27.csv",
     "202701_1.csv",
     "orders_001.csv",
+    "report_2027_part_01.xlsx",
+    "orders_0104.gz",
+    "20270104-1134010000.parquet",
+    "clicks-1-2027-01-04-06-00-00-650fddf7-e431-4332-b836-8978e76dda14.gz",
     "LOAD00000001.csv",
     "part-numbers.csv",
   ])("%s is a file", (name) => expect(readPartName(name)).toBeUndefined());
