@@ -153,7 +153,7 @@ describe("place", () => {
       contract("orders.yaml", { match: "o/**" }),
     ];
     expect(placeKey("elsewhere.csv", contracts, { dataset: "sales" }).contract.source).toBe("a.yaml");
-    expect(contractOf({ contracts, settings: { prefix: "" } }, "o/x", "o/x.csv").source).toBe("orders.yaml");
+    expect(contractOf({ contracts, settings: { prefixes: [""] } }, "o/x", "o/x.csv").source).toBe("orders.yaml");
     expect(contractOfDataset("other", contracts)).toEqual(DEFAULT_CONTRACT);
   });
 });
