@@ -14,7 +14,7 @@ export const LIMITS = {
   /** Decompressed bytes for each compressed byte, once a file has passed `expansionFloorBytes`. */
   expansion: 250,
   expansionFloorBytes: 256 * MIB,
-  /** Cells (rows times fields) for each character of JSON, once a delivery has passed `sparsenessFloorCells`. */
+  /** Cells (rows times fields) for each byte of JSON, once a delivery has passed `sparsenessFloorCells`. */
   sparseness: 25,
   sparsenessFloorCells: 100_000_000,
   /** A workbook is parsed in memory, and the library slows down sharply beyond this. */
@@ -34,7 +34,7 @@ const DESCRIPTIONS = {
   parquetNesting: `nesting limit of ${LIMITS.parquetNesting} levels for Parquet and Avro`,
   decompressedBytes: `decompressed size limit of ${size(LIMITS.decompressedBytes)}`,
   expansion: `decompressed size limit of ${LIMITS.expansion} times its compressed size`,
-  sparseness: `sparseness limit of ${LIMITS.sparseness} cells, nearly all null, for each character of JSON`,
+  sparseness: `sparseness limit of ${LIMITS.sparseness} cells, nearly all null, for each byte of JSON`,
   workbookBytes: `decompressed size limit of ${size(LIMITS.workbookBytes)} for a workbook`,
   workbookCells: `cell limit of ${withThousands(LIMITS.workbookCells)} for a workbook`,
   archiveMembers: `limit of ${withThousands(LIMITS.archiveMembers)} members for an archive`,

@@ -1,8 +1,11 @@
-import { isAscii } from "node:buffer";
+import { isAscii, isUtf8 as isValidUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
+import { open } from "node:fs/promises";
 import { UnreadableFile } from "../types.ts";
 
 const CHUNK_BYTES = 256 * 1024;
+const BYTE_CHUNK_BYTES = 1024 * 1024;
+const BOM = Buffer.from("\ufeff");
 /** A crash or a failed transfer leaves zeros where data was. A few NULs may be a value. */
 export const NUL_RUN = "\0".repeat(16);
 
@@ -64,18 +67,53 @@ export async function* textChunks(path: string, encoding = "UTF-8"): AsyncGenera
   try {
     for await (const bytes of createReadStream(path, { highWaterMark: CHUNK_BYTES })) {
       const text = decoder.decode(bytes, { stream: true });
-      if (text.includes("\0") && (tail + text).includes(NUL_RUN)) {
-        const line = await firstLineWith(NUL_RUN, path, encoding);
-        throw new UnreadableFile(`Line ${line} has a run of NUL bytes, where part of the file has been lost`);
-      }
+      if (text.includes("\0") && (tail + text).includes(NUL_RUN)) throw await lostPart(path, encoding);
       tail = text.slice(-NUL_RUN.length);
       yield { text, last: false };
     }
     yield { text: decoder.decode(), last: true };
   } catch (error) {
-    throw error instanceof TypeError ? wrongEncoding(await firstLineWith("\ufffd", path, encoding), encoding) : error;
+    throw error instanceof TypeError ? await invalidBytes(path, encoding) : error;
   }
 }
+
+/**
+ * Like `textChunks`, but in UTF-8, which a file that is already in it gives without being decoded.
+ * A chunk is valid only until the next is asked for.
+ */
+export async function* utf8Chunks(path: string, encoding = "UTF-8"): AsyncGenerator<Buffer> {
+  if (!isUtf8(encoding)) {
+    for await (const { text } of textChunks(path, encoding)) yield Buffer.from(text);
+    return;
+  }
+  const file = await open(path);
+  try {
+    const buffer = Buffer.allocUnsafe(BYTE_CHUNK_BYTES);
+    for (let position = 0, isLast = false; !isLast; ) {
+      const { bytesRead } = await file.read(buffer, 0, buffer.length, position);
+      const read = buffer.subarray(0, bytesRead);
+      if (read.includes(0) && read.includes(NUL_RUN)) throw await lostPart(path, encoding);
+      isLast = bytesRead < buffer.length;
+      // The end is read again with the next chunk, so that neither a character nor a run of NULs is split.
+      let end = isLast ? bytesRead : bytesRead - NUL_RUN.length;
+      for (const earliest = end - 3; end > earliest && (read[end] ?? 0) >> 6 === 0b10; ) end--;
+      const chunk = read.subarray(position === 0 && BOM.equals(read.subarray(0, 3)) ? BOM.length : 0, end);
+      if (!isValidUtf8(chunk)) throw await invalidBytes(path, encoding);
+      yield chunk;
+      position += end;
+    }
+  } finally {
+    await file.close();
+  }
+}
+
+async function lostPart(path: string, encoding: string): Promise<UnreadableFile> {
+  const line = await firstLineWith(NUL_RUN, path, encoding);
+  return new UnreadableFile(`Line ${line} has a run of NUL bytes, where part of the file has been lost`);
+}
+
+const invalidBytes = async (path: string, encoding: string): Promise<UnreadableFile> =>
+  wrongEncoding(await firstLineWith("\ufffd", path, encoding), encoding);
 
 async function firstLineWith(mark: string, path: string, encoding: string): Promise<number> {
   const decoder = new TextDecoder(encoding);

@@ -1,6 +1,7 @@
 import { LIMITS, pastLimit } from "../limits.ts";
 import { columnNames } from "../names.ts";
 import type { RelationColumn } from "../types.ts";
+import type { Lead } from "./lead.ts";
 
 /** The kinds of value that a field has held, as bits. */
 export const KIND = { null: 1, string: 2, number: 4, boolean: 8, list: 16, object: 32, map: 64 } as const;
@@ -8,17 +9,18 @@ export const KIND = { null: 1, string: 2, number: 4, boolean: 8, list: 16, objec
 export interface JsonField {
   /** Its path, with dots. */
   name: string;
-  /** Its key as JSON, so that the parser can match it without decoding it. */
-  quotedKey: string;
-  /** Its place in a record's cells. */
+  /** Its column in a batch. */
   slot: number;
   kinds: number;
   children: Map<string, JsonField>;
   /** Whether its objects are kept as JSON text, and not flattened into columns. */
   isMap: boolean;
-  /** Parser hints: the field that followed this one last time, and the first field inside it. */
-  next?: JsonField;
-  first?: JsonField;
+  /** Parser hints: what followed this field last time, what came first inside it, and all inside it by their hashes. */
+  next: Lead | undefined;
+  first: Lead | undefined;
+  leads: Map<number, Lead>;
+  /** The value of `JsonFields.parses` when its key was last met. */
+  lastParse: number;
 }
 
 /** Every field seen in a delivery. */
@@ -28,7 +30,9 @@ export interface JsonFields {
   leaves: number;
   /** Totals over the records read so far. */
   rows: number;
-  characters: number;
+  bytes: number;
+  /** How many times the parser has begun a record. */
+  parses: number;
   /** The names of the fields that are known to be maps. */
   maps: ReadonlySet<string>;
 }
@@ -43,9 +47,13 @@ export class MapFound extends Error {
   }
 }
 
+function newField(name: string, slot: number, isMap: boolean): JsonField {
+  const children = new Map();
+  return { name, slot, kinds: 0, children, isMap, next: undefined, first: undefined, leads: new Map(), lastParse: 0 };
+}
+
 export function noFields(maps: ReadonlySet<string> = new Set()): JsonFields {
-  const root = { name: "", quotedKey: "", slot: -1, kinds: 0, children: new Map(), isMap: false };
-  return { root, slots: [], leaves: 0, rows: 0, characters: 0, maps };
+  return { root: newField("", -1, false), slots: [], leaves: 0, rows: 0, bytes: 0, parses: 0, maps };
 }
 
 export function childField(fields: JsonFields, parent: JsonField, key: string): JsonField {
@@ -56,29 +64,17 @@ export function childField(fields: JsonFields, parent: JsonField, key: string): 
   if (!nested || parent.children.size > 0) fields.leaves++;
   if (fields.leaves > LIMITS.columns) throw pastLimit("columns");
   const name = nested ? `${parent.name}.${key}` : key;
-  const slot = fields.slots.length;
-  const child = {
-    name,
-    quotedKey: JSON.stringify(key),
-    slot,
-    kinds: 0,
-    children: new Map(),
-    isMap: fields.maps.has(name),
-  };
+  const child = newField(name, fields.slots.length, fields.maps.has(name));
   parent.children.set(key, child);
   fields.slots.push(child);
   return child;
 }
 
-/** Adds a valid record to the totals. `kinds` is indexed by slot. */
-export function acceptRecord(fields: JsonFields, kinds: number[], characters: number): void {
-  for (let slot = 0; slot < kinds.length; slot++) {
-    const field = fields.slots[slot];
-    if (field) field.kinds |= kinds[slot] ?? 0;
-  }
-  fields.characters += characters;
+/** Adds a valid record to the totals. */
+export function countRecord(fields: JsonFields, bytes: number): void {
+  fields.bytes += bytes;
   const cells = ++fields.rows * fields.slots.length;
-  if (cells > LIMITS.sparsenessFloorCells && cells > fields.characters * LIMITS.sparseness) {
+  if (cells > LIMITS.sparsenessFloorCells && cells > fields.bytes * LIMITS.sparseness) {
     throw pastLimit("sparseness");
   }
 }

@@ -1,80 +1,162 @@
-/** Parses one JSON record into flat cells. `JSON.parse` and DuckDB would both round its numbers to doubles. */
+/** Parses one JSON record into flat cells. `JSON.parse` and DuckDB would both respell or round its numbers. */
+import { Batch } from "../columns/batch.ts";
+import { allocate } from "../columns/text-column.ts";
 import { LIMITS, pastLimit } from "../limits.ts";
-import { toField } from "../rows/row-file.ts";
-import { childField, type JsonField, type JsonFields, KIND, OBJECT_CELL } from "./fields.ts";
+import { childField, type JsonField, type JsonFields, KIND } from "./fields.ts";
+import { hashOf, Lead } from "./lead.ts";
+import { accept, Byte, type Cursor, endOfNumber, endOfPlainText, peek, skipLiteral, skipString } from "./tokens.ts";
 
-/** A position in JSON text. A function that fails returns false or 0, and leaves `at` on the error. */
-export interface Cursor {
-  text: string;
-  at: number;
-  /** Set on passing a line end. */
-  crossedLine: boolean;
-}
+/** Enough for a field to come first or later, with a few kinds of spacing. */
+const LEADS_PER_FIELD = 8;
 
-const [TAB, LF, CR, SPACE, QUOTE, COMMA, COLON] = [9, 10, 13, 32, 34, 44, 58];
-const [OPEN_LIST, BACKSLASH, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [91, 92, 93, 123, 125];
+/** Writes a record's values to the batch as it meets them, and takes them back unless the record is kept. */
+export class RecordParser {
+  repeatsKey = false;
+  /** The kinds of value that the record is the first to give to a field. */
+  private newKinds: { field: JsonField; kind: number }[] = [];
 
-const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
-// Python writes NaN and Infinity bare. As text they fail a check for numbers, just as they do in CSV.
-export const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?|NaN|-?Infinity/y;
-const BOOLEAN = /true|false/y;
-const NULL = /null/y;
+  constructor(
+    private readonly cursor: Cursor,
+    private readonly fields: JsonFields,
+    private readonly batch: Batch,
+  ) {}
 
-/** Skips white space, and returns the code of the next character, or NaN at the end. */
-export function peek(cursor: Cursor): number {
-  for (; ; cursor.at++) {
-    const code = cursor.text.charCodeAt(cursor.at);
-    if (code === LF || code === CR) cursor.crossedLine = true;
-    else if (code !== SPACE && code !== TAB) return code;
+  /** Reads the object at the cursor. Call `keep` or `discard` next. */
+  parse(): boolean {
+    this.repeatsKey = false;
+    this.fields.parses++;
+    return peek(this.cursor) === Byte.OpenObject && this.readObject(this.fields.root, 1);
+  }
+
+  keep(): void {
+    this.batch.rows++;
+    if (this.newKinds.length === 0) return;
+    for (const { field, kind } of this.newKinds) field.kinds |= kind;
+    this.newKinds = [];
+  }
+
+  discard(): void {
+    this.batch.discardRow();
+    this.newKinds = [];
+  }
+
+  /** Nearly all the time of a read is spent here, so the position is a local and the usual values come first. */
+  private readObject(parent: JsonField, depth: number): boolean {
+    if (depth > LIMITS.nesting) throw pastLimit("nesting");
+    const { cursor, batch } = this;
+    const { bytes, words } = cursor;
+    const { parses } = this.fields;
+    let { at } = cursor;
+    let field: JsonField | undefined;
+    for (;;) {
+      let lead: Lead | boolean | undefined = field ? field.next : parent.first;
+      if (lead?.standsAt(bytes, words, at)) {
+        at += lead.length;
+        if (lead.crossesLine) {
+          cursor.line += lead.lineFeeds;
+          cursor.crossedLine = true;
+        }
+      } else {
+        cursor.at = at;
+        lead = this.readLead(parent, field);
+        if (typeof lead === "boolean") return lead;
+        at = cursor.at;
+      }
+      field = lead.field;
+      if (field.lastParse === parses) this.repeatsKey = true;
+      field.lastParse = parses;
+
+      const isString = bytes[at] === Byte.Quote;
+      const start = isString ? at + 1 : at;
+      const end = isString ? endOfPlainText(words, start) : endOfNumber(bytes, start);
+      let kind: number = isString ? KIND.string : KIND.number;
+      if (isString ? bytes[end] === Byte.Quote : end > start) {
+        batch.column(field.slot).addBytes(batch.rows, cursor, start, end);
+        at = isString ? end + 1 : end;
+      } else {
+        cursor.at = at;
+        kind = this.readOtherValue(field, depth + 1);
+        if (!kind) return false;
+        at = cursor.at;
+      }
+      if (!(field.kinds & kind)) this.newKinds.push({ field, kind });
+    }
+  }
+
+  /** Reads up to the object's next value. If there is none, returns whether the object was properly closed. */
+  private readLead(parent: JsonField, previous?: JsonField): Lead | boolean {
+    const { cursor } = this;
+    const { at: start, bytes, words } = cursor;
+    if (!previous) cursor.at++;
+    if (accept(cursor, Byte.CloseObject)) return true;
+    if ((previous && !accept(cursor, Byte.Comma)) || peek(cursor) !== Byte.Quote) return false;
+    const keyStart = cursor.at;
+    if (!skipString(cursor)) return false;
+    const keyEnd = cursor.at;
+    if (!accept(cursor, Byte.Colon)) return false;
+    peek(cursor);
+
+    const hash = hashOf(bytes, start, cursor.at);
+    let lead = parent.leads.get(hash);
+    if (!lead?.standsAt(bytes, words, start)) {
+      const field = childField(this.fields, parent, decodeString(bytes, keyStart, keyEnd));
+      lead = new Lead(field, bytes.subarray(start, cursor.at));
+      if (parent.leads.size < LEADS_PER_FIELD * parent.children.size) parent.leads.set(hash, lead);
+    }
+    if (previous) previous.next = lead;
+    else parent.first = lead;
+    return lead;
+  }
+
+  /** Reads a value that is neither a number nor a string without escapes, and returns its `KIND`. */
+  private readOtherValue(field: JsonField, depth: number): number {
+    const { cursor } = this;
+    const { at: start, bytes } = cursor;
+    const row = this.batch.rows;
+    const column = this.batch.column(field.slot);
+    if (bytes[start] === Byte.OpenObject && !field.isMap) {
+      // Its cell is its opening brace, which is `OBJECT_CELL`.
+      column.addBytes(row, cursor, start, start + 1);
+      return this.readObject(field, depth) ? KIND.object : 0;
+    }
+    const items = bytes[start] === Byte.OpenList ? [] : undefined;
+    const kind = skipValue(cursor, depth, items);
+    if (kind === KIND.string) column.addText(row, decodeString(bytes, start, cursor.at));
+    else if (kind === KIND.list) column.addText(row, `[${items}]`);
+    else if (kind && kind !== KIND.null) column.addBytes(row, cursor, start, cursor.at);
+    return kind;
   }
 }
 
-function accept(cursor: Cursor, code: number): boolean {
-  if (peek(cursor) !== code) return false;
-  cursor.at++;
-  return true;
+/** Adds the fields of a record, as far as it is valid. It does not note their kinds. */
+export function addFieldsOf(record: string, fields: JsonFields): void {
+  const cursor = { ...allocate(Buffer.byteLength(record)), at: 0, line: 1, crossedLine: false };
+  cursor.bytes.fill(0).write(record);
+  new RecordParser(cursor, fields, new Batch()).parse();
 }
 
-function acceptPattern(cursor: Cursor, pattern: RegExp): boolean {
-  pattern.lastIndex = cursor.at;
-  if (!pattern.test(cursor.text)) return false;
-  cursor.at = pattern.lastIndex;
-  return true;
-}
-
-function skipString(cursor: Cursor): boolean {
-  const { text } = cursor;
-  for (let at = cursor.at + 1; ; at++) {
-    const code = text.charCodeAt(at);
-    if (code >= SPACE && code !== QUOTE && code !== BACKSLASH) continue;
-    cursor.at = at;
-    if (code === QUOTE) return accept(cursor, QUOTE);
-    if (!acceptPattern(cursor, ESCAPE)) return false;
-    at = cursor.at - 1;
-  }
-}
+const decodeString = (bytes: Buffer, start: number, end: number): string =>
+  JSON.parse(bytes.toString("utf8", start, end));
 
 /** Skips a value and returns its `KIND`. For a list, `items` receives each item as a JSON string or null. */
 function skipValue(cursor: Cursor, depth: number, items?: string[]): number {
   const code = peek(cursor);
-  if (code === QUOTE) return skipString(cursor) ? KIND.string : 0;
-  if (code !== OPEN_LIST && code !== OPEN_OBJECT) {
-    if (acceptPattern(cursor, NUMBER)) return KIND.number;
-    if (acceptPattern(cursor, NULL)) return KIND.null;
-    return acceptPattern(cursor, BOOLEAN) ? KIND.boolean : 0;
-  }
+  if (code === Byte.Quote) return skipString(cursor) ? KIND.string : 0;
+  if (code !== Byte.OpenList && code !== Byte.OpenObject) return skipLiteral(cursor);
   if (depth > LIMITS.nesting) throw pastLimit("nesting");
-  const [close, kind] = code === OPEN_LIST ? [CLOSE_LIST, KIND.list] : [CLOSE_OBJECT, KIND.map];
+  const isList = code === Byte.OpenList;
+  const close = isList ? Byte.CloseList : Byte.CloseObject;
+  const kind = isList ? KIND.list : KIND.map;
   cursor.at++;
   if (accept(cursor, close)) return kind;
   do {
-    if (kind === KIND.map && !(peek(cursor) === QUOTE && skipString(cursor) && accept(cursor, COLON))) return 0;
+    if (!isList && !(peek(cursor) === Byte.Quote && skipString(cursor) && accept(cursor, Byte.Colon))) return 0;
     peek(cursor);
     const start = cursor.at;
     const itemKind = skipValue(cursor, depth + 1);
     if (!itemKind) return 0;
-    items?.push(toItem(cursor.text.slice(start, cursor.at), itemKind));
-  } while (accept(cursor, COMMA));
+    items?.push(toItem(cursor.bytes.toString("utf8", start, cursor.at), itemKind));
+  } while (accept(cursor, Byte.Comma));
   return accept(cursor, close) ? kind : 0;
 }
 
@@ -82,71 +164,4 @@ function toItem(token: string, kind: number): string {
   if (kind === KIND.null || (kind === KIND.string && !token.includes("\\u"))) return token;
   // Half of a surrogate pair is valid JSON that DuckDB refuses.
   return JSON.stringify(kind === KIND.string ? Buffer.from(JSON.parse(token)).toString() : token);
-}
-
-/** One record's values by `JsonField.slot`, as fields of a row file. */
-export interface FlatRecord {
-  cells: string[];
-  kinds: number[];
-  repeatsKey: boolean;
-}
-
-/** Reads the object at the cursor into `record`. */
-export function readObject(
-  cursor: Cursor,
-  fields: JsonFields,
-  record: FlatRecord,
-  parent = fields.root,
-  depth = 1,
-): boolean {
-  if (depth > LIMITS.nesting) throw pastLimit("nesting");
-  if (!accept(cursor, OPEN_OBJECT)) return false;
-  if (accept(cursor, CLOSE_OBJECT)) return true;
-  let previous: JsonField | undefined;
-  do {
-    const field = readKey(cursor, fields, parent, previous);
-    if (!field || !accept(cursor, COLON)) return false;
-    if (record.kinds[field.slot]) record.repeatsKey = true;
-    if (!readValue(cursor, fields, record, field, depth + 1)) return false;
-    previous = field;
-  } while (accept(cursor, COMMA));
-  return accept(cursor, CLOSE_OBJECT);
-}
-
-function readKey(cursor: Cursor, fields: JsonFields, parent: JsonField, previous?: JsonField): JsonField | undefined {
-  if (peek(cursor) !== QUOTE) return undefined;
-  const start = cursor.at;
-  const likely = previous ? previous.next : parent.first;
-  if (likely && cursor.text.startsWith(likely.quotedKey, start)) {
-    cursor.at += likely.quotedKey.length;
-    return likely;
-  }
-  if (!skipString(cursor)) return undefined;
-  const field = childField(fields, parent, JSON.parse(cursor.text.slice(start, cursor.at)));
-  if (previous) previous.next = field;
-  else parent.first = field;
-  return field;
-}
-
-function readValue(cursor: Cursor, fields: JsonFields, record: FlatRecord, field: JsonField, depth: number): boolean {
-  const code = peek(cursor);
-  if (code === OPEN_OBJECT && !field.isMap) {
-    record.kinds[field.slot] = KIND.object;
-    record.cells[field.slot] = OBJECT_CELL;
-    return readObject(cursor, fields, record, field, depth);
-  }
-  const start = cursor.at;
-  const kind = skipValue(cursor, depth);
-  if (!kind) return false;
-  record.kinds[field.slot] = kind;
-  if (kind !== KIND.null) record.cells[field.slot] = toCell(cursor.text.slice(start, cursor.at), kind);
-  return true;
-}
-
-function toCell(token: string, kind: number): string {
-  if (kind === KIND.string) return token.includes("\\") ? toField(JSON.parse(token)) : token;
-  if (kind !== KIND.list) return kind === KIND.map ? toField(token) : token;
-  const items: string[] = [];
-  skipValue({ text: token, at: 0, crossedLine: false }, 0, items);
-  return toField(`[${items.join(",")}]`);
 }

@@ -1,9 +1,10 @@
+import { timeAllowed } from "../../sql/duckdb/session.ts";
 import { inPart } from "../bytes/source.ts";
-import { decodeHead, textChunks } from "../bytes/text.ts";
+import { decodeHead, utf8Chunks } from "../bytes/text.ts";
+import { BatchLoader, type Selection } from "../columns/loader.ts";
 import { ambiguity } from "../header/ambiguities.ts";
 import { pastLimit } from "../limits.ts";
 import { damageFindings, noDamage } from "../rows/damage.ts";
-import { lostRowsError, openRowFile } from "../rows/row-file.ts";
 import { columnSql } from "../sql.ts";
 import { type FileSource, type Layout, type ReadRequest, type Relation, UnreadableFile } from "../types.ts";
 import { columnsOf, type JsonFields, MapFound, noFields } from "./fields.ts";
@@ -13,6 +14,9 @@ import { NotWrapped, unwrapperFor } from "./unwrap.ts";
 
 /** Each map that is found restarts the read. */
 const MAX_MAPS = 16;
+
+/** A batch ends at DuckDB's size of a row group, or sooner if its records are long. */
+const BATCH = { rows: 122_880, bytes: 64 * 1024 * 1024 };
 
 /** What APIs call the array of records, when they put it beside a count or a link. */
 const USUAL_RECORDS_KEY = /^(data|records|results|rows|value|features)$/i;
@@ -55,48 +59,53 @@ function layoutOf(parts: (LineCounts | undefined)[]): Layout {
 }
 
 async function load({ session, sources, options, table }: ReadRequest, fields: JsonFields): Promise<Relation> {
-  const file = openRowFile(session);
+  const loader = new BatchLoader(session, table);
+  const { batch } = loader;
   const damage = noDamage();
   const lineCounts: (LineCounts | undefined)[] = [];
+  let loadedBytes = 0;
+  function selection(): Selection & Pick<Relation, "columns"> {
+    const { values, columns } = selectColumns(columnsOf(fields), options);
+    return { select: values.join(", "), width: fields.slots.length, columns };
+  }
   try {
     for (const source of sources) {
       const { path, head, part } = source;
       await inPart(part, async () => {
         const unwrapper = unwrapperFor(decodeHead(head, options.encoding), options);
-        const stream = new RecordStream(fields, damage, part);
-        for await (const { text, last } of textChunks(path, options.encoding)) {
-          await file.write(stream.push(unwrapper?.push(text, last) ?? text, last));
+        const stream = new RecordStream(fields, batch, damage, part);
+        const push = (chunk: Buffer, last: boolean): void =>
+          stream.push(unwrapper ? Buffer.from(unwrapper.push(chunk.toString(), last)) : chunk, last);
+        for await (const chunk of utf8Chunks(path, options.encoding)) {
+          timeAllowed(session.deadline, Infinity);
+          push(chunk, false);
+          if (batch.rows < BATCH.rows && fields.bytes - loadedBytes < BATCH.bytes) continue;
+          loadedBytes = fields.bytes;
+          await loader.flush(selection());
         }
+        push(Buffer.alloc(0), true);
         stream.rowLines.wrapperDepth = unwrapper?.depth ?? 0;
         source.lines = stream.rowLines;
         lineCounts.push(stream.lineCounts());
       });
     }
-    const found = columnsOf(fields);
-    const scan = file.scan(fields.slots.length);
-    if (scan.rows + damage.rows === 0) {
+    const relation = { table, layout: layoutOf(lineCounts), hasRowid: true, paths: [] };
+    if (fields.rows + damage.rows === 0) {
       await session.query(`CREATE TABLE ${table} (${columnSql(0)} VARCHAR)`);
-      return { table, columns: [], layout: layoutOf(lineCounts), findings: [], hasRowid: true, paths: [] };
+      return { ...relation, columns: [], findings: [] };
     }
-    if (found.length === 0) {
+    const { columns, ...selected } = selection();
+    if (columns.length === 0) {
       throw new UnreadableFile(
         ["The file holds no JSON record with a field", ...damage.examples.slice(0, 1)].join(": "),
       );
     }
-    const { values, columns } = selectColumns(found, options);
-    const [added] = await session.query(
-      `CREATE TABLE ${table} AS SELECT ${values.join(", ")} FROM ${scan.sql} AS scan`,
-    );
-    if (Number(added?.Count) !== scan.rows) throw lostRowsError();
-    return {
-      table,
-      columns,
-      layout: layoutOf(lineCounts),
-      findings: damageFindings(damage, scan.rows, options.malformed_threshold),
-      hasRowid: true,
-      paths: [],
-    };
+    await loader.finish(selected);
+    return { ...relation, columns, findings: damageFindings(damage, fields.rows, options.malformed_threshold) };
+  } catch (error) {
+    if (error instanceof MapFound || error instanceof NotWrapped) await loader.drop();
+    throw error;
   } finally {
-    await file.remove();
+    await loader.close();
   }
 }

@@ -41,7 +41,7 @@ function shapeSql(
   return cases.length > 0 ? `CASE ${cases.join(" ")} END` : undefined;
 }
 
-/** The select list that turns the row file, as `scan`, into the relation. Shapes come after all the columns. */
+/** The select list that turns a batch, as `scan`, into the relation. Shapes come after all the columns. */
 export function selectColumns(
   found: JsonColumn[],
   options: FormatOptions,

@@ -1,11 +1,12 @@
-import { countLineBreaks } from "../bytes/text.ts";
-import { isPastLineLimit, pastLimit } from "../limits.ts";
+import type { Batch } from "../columns/batch.ts";
+import { allocate, SLACK } from "../columns/text-column.ts";
+import { LIMITS, pastLimit } from "../limits.ts";
 import { RowLines } from "../row-lines.ts";
 import { type Damage, noteDamage } from "../rows/damage.ts";
 import { UnreadableFile } from "../types.ts";
-import { acceptRecord, type JsonFields } from "./fields.ts";
-import { type Cursor, type FlatRecord, peek, readObject } from "./parse.ts";
-import { templateOf } from "./template.ts";
+import { countRecord, type JsonFields } from "./fields.ts";
+import { RecordParser } from "./parse.ts";
+import { Byte, type Cursor, peek } from "./tokens.ts";
 
 /** An error this near the end of a chunk may only be a token that continues in the next chunk. */
 const LONGEST_TOKEN = "-Infinity".length;
@@ -24,65 +25,75 @@ export interface LineCounts {
 }
 
 /**
- * Turns JSON text into the lines of a row file. It takes objects one after another, on separate lines or not, and
+ * Turns JSON into rows of a batch. It takes objects one after another, on separate lines or not, and
  * arrays of them. A bad record can be skipped only in JSON Lines, where it is clear how many records were lost.
  */
 export class RecordStream {
   readonly rowLines: RowLines = new RowLines();
-  private readonly cursor: Cursor = { text: "", at: 0, crossedLine: true };
+  private readonly cursor: Cursor = { ...allocate(0), at: 0, line: 1, crossedLine: true };
+  /** The part of the cursor's bytes that is in use. */
+  private text: Buffer = Buffer.alloc(0);
+  private readonly parser: RecordParser;
   private position: ArrayPosition = "outside";
   private isJsonLines = true;
   private hasRecords = false;
   private firstFault?: string;
-  /** The line number at an offset of the cursor's text. */
-  private counted = { at: 0, line: 1 };
   private pendingLength = 0;
-  private template?: RegExp;
   /** Records so far, whole or malformed. */
   private records = 0;
-  private lastCharacter = "\n";
+  private lastByte = Byte.LineFeed;
 
   constructor(
     private readonly fields: JsonFields,
+    batch: Batch,
     private readonly damage: Damage,
     private readonly part?: string,
-  ) {}
+  ) {
+    this.parser = new RecordParser(this.cursor, fields, batch);
+  }
 
-  /** Takes the next chunk of text, and returns a line for each record that it completes. */
-  push(chunk: string, last: boolean): string[] {
+  /** Takes the next chunk of UTF-8, and adds a row for each record that it completes. */
+  push(chunk: Buffer, last: boolean): void {
     const { cursor } = this;
-    this.lastCharacter = chunk.at(-1) ?? this.lastCharacter;
-    this.counted = { at: 0, line: this.lineAt(cursor.at) };
-    cursor.text = cursor.text.slice(cursor.at) + chunk;
-    cursor.at = 0;
+    this.lastByte = chunk.at(-1) ?? this.lastByte;
+    this.append(chunk);
+    const { length } = this.text;
     // A long record is tried again only when the text has doubled, which keeps the work linear.
-    if (!last && cursor.text.length < 2 * this.pendingLength) return [];
-    const lines: string[] = [];
-    const template = this.fields.rows > 0 ? templateOf(this.fields) : undefined;
-    // V8 keeps the compiled form of a source that it has seen.
-    this.template = template === undefined ? undefined : new RegExp(template, "y");
-    while (!Number.isNaN(peek(cursor))) {
-      if (!this.acceptPunctuation() && !this.readRecord(lines, last)) break;
+    if (!last && length < 2 * this.pendingLength) return;
+    for (let code = peek(cursor); cursor.at < length; code = peek(cursor)) {
+      if (!this.acceptPunctuation(code) && !this.readRecord(last)) break;
     }
-    this.pendingLength = cursor.text.length - cursor.at;
-    if (last && this.position !== "outside") throw this.refusal(cursor.at, "ends the file before its array is closed");
+    this.pendingLength = length - cursor.at;
+    if (last && this.position !== "outside") throw this.refusal("ends the file before its array is closed");
     if (last && this.isJsonLines && !this.rowLines.sharesLines) this.rowLines.breaks = "lf";
     if (this.firstFault && !this.isJsonLines) throw new UnreadableFile(this.firstFault);
-    return lines;
   }
 
   /** Call it after the last chunk. Returns undefined unless each record has a line of its own. */
   lineCounts(): LineCounts | undefined {
     if (!this.isJsonLines) return undefined;
-    const endsInLineBreak = this.lastCharacter === "\n";
-    const lines = this.lineAt(this.cursor.text.length) - Number(endsInLineBreak);
+    const endsInLineBreak = this.lastByte === Byte.LineFeed;
+    const lines = this.cursor.line - Number(endsInLineBreak);
     // Lines that end in a bare CR are not counted, so there may be more records than lines.
     return { emptyLines: Math.max(0, lines - this.records), endsInLineBreak };
   }
 
-  private acceptPunctuation(): boolean {
+  /** Drops the text before the cursor, and adds the chunk to the rest. */
+  private append(chunk: Buffer): void {
     const { cursor } = this;
-    const next = this.positionAfter(cursor.text[cursor.at]);
+    const rest = this.text.subarray(cursor.at);
+    const length = rest.length + chunk.length;
+    if (length + SLACK > cursor.bytes.length) Object.assign(cursor, allocate(2 * length));
+    rest.copy(cursor.bytes);
+    chunk.copy(cursor.bytes, rest.length);
+    cursor.bytes.fill(0, length, length + SLACK);
+    cursor.at = 0;
+    this.text = cursor.bytes.subarray(0, length);
+  }
+
+  private acceptPunctuation(code: number): boolean {
+    const { cursor } = this;
+    const next = this.positionAfter(code);
     if (!next) return false;
     if (next === "first") this.isJsonLines = false;
     this.position = next;
@@ -90,101 +101,91 @@ export class RecordStream {
     return true;
   }
 
-  /** Returns undefined if the character is not array punctuation, and so should begin a record. */
-  private positionAfter(character?: string): ArrayPosition | undefined {
+  /** Returns undefined if the byte is not array punctuation, and so should begin a record. */
+  private positionAfter(code: number): ArrayPosition | undefined {
     switch (this.position) {
       case "outside": {
         // In JSON Lines, an array is a malformed record.
         const mayOpen = !this.firstFault && !(this.isJsonLines && this.hasRecords);
-        return character === "[" && mayOpen ? "first" : undefined;
+        return code === Byte.OpenList && mayOpen ? "first" : undefined;
       }
       case "first":
-        return character === "]" ? "outside" : undefined;
+        return code === Byte.CloseList ? "outside" : undefined;
       case "record":
-        if (character === "]") throw this.refusal(this.cursor.at, CLOSING_COMMA);
+        if (code === Byte.CloseList) throw this.refusal(CLOSING_COMMA);
         return undefined;
       case "separator":
-        if (character === "]") return "outside";
-        if (character === ",") return "record";
-        throw this.refusal(this.cursor.at, "is not valid JSON");
+        if (code === Byte.CloseList) return "outside";
+        if (code === Byte.Comma) return "record";
+        throw this.refusal("is not valid JSON");
     }
   }
 
-  /** Reads one record into `lines`, or skips a malformed line. Returns false if more text is needed. */
-  private readRecord(lines: string[], last: boolean): boolean {
-    const { cursor, fields } = this;
-    const { at: start, crossedLine: startsLine, text } = cursor;
-    const record: FlatRecord = { cells: [], kinds: [], repeatsKey: false };
+  /** Reads one record into the batch, or skips a malformed line. Returns false if more text is needed. */
+  private readRecord(last: boolean): boolean {
+    const { cursor, parser, text } = this;
+    const { at: start, line, crossedLine: startsLine } = cursor;
     cursor.crossedLine = false;
-    const isParsed = this.matchTemplate(record) || readObject(cursor, fields, record);
-    this.checkLength(start, cursor.at);
+    const isParsed = parser.parse();
+    this.checkLength(line, cursor.at - start);
     if (!startsLine || (isParsed && cursor.crossedLine)) this.isJsonLines = false;
-    if (isParsed && !record.repeatsKey) {
-      acceptRecord(fields, record.kinds, cursor.at - start);
+    if (isParsed && !parser.repeatsKey) {
+      countRecord(this.fields, cursor.at - start);
+      parser.keep();
       this.hasRecords = true;
-      this.rowLines.addRow(this.lineAt(start));
+      this.rowLines.addRow(line);
       this.records++;
-      lines.push(record.cells.join(","));
       if (this.position !== "outside") this.position = "separator";
       cursor.crossedLine = false;
       return true;
     }
-    const fault = cursor.at;
-    const lineEnd = text.indexOf("\n", start);
-    const mayContinue = !last && (text.length - fault <= LONGEST_TOKEN || (this.isJsonLines && lineEnd < 0));
-    if (mayContinue) {
-      this.checkLength(start, text.length);
-      Object.assign(cursor, { at: start, crossedLine: startsLine });
-      return false;
+    parser.discard();
+    const mayContinue =
+      text.length - cursor.at <= LONGEST_TOKEN || (this.isJsonLines && !text.includes(Byte.LineFeed, start));
+    if (last || !mayContinue) {
+      this.skipLine(start, line, isParsed);
+      return true;
     }
+    this.checkLength(line, text.length - start);
+    Object.assign(cursor, { at: start, line, crossedLine: startsLine });
+    return false;
+  }
+
+  /** Skips the malformed record that begins at `start`. The cursor is on its fault. */
+  private skipLine(start: number, line: number, isParsed: boolean): void {
+    const { cursor, text } = this;
+    const fault = cursor.at;
     const problem = isParsed ? "has the same key twice" : describeFault(text, start, fault);
+    const lineEnd = text.indexOf(Byte.LineFeed, start);
     const end = lineEnd < 0 ? text.length : lineEnd;
+    const skipped = text.toString("utf8", start, end);
     // The line cannot be skipped if it opens an indented record, or if braces or a CR suggest several records on it.
-    if (!this.isJsonLines || /^\{\s*$|\}\s*\{|\r./.test(text.slice(start, end))) throw this.refusal(fault, problem);
-    const line = this.lineAt(start);
+    if (!this.isJsonLines || /^\{\s*$|\}\s*\{|\r./.test(skipped)) throw this.refusal(problem);
     this.firstFault ??= `Line ${line} ${problem}`;
     noteDamage(this.damage, line, problem, this.part);
     this.rowLines.addMalformed(line, problem);
-    this.rowLines.lastRowIsUnfinished = lineEnd < 0 && !isParsed && (fault >= end || !text.trimEnd().endsWith("}"));
+    this.rowLines.lastRowIsUnfinished = lineEnd < 0 && !isParsed && (fault >= end || !skipped.trimEnd().endsWith("}"));
     this.records++;
-    cursor.at = end;
-    return true;
+    Object.assign(cursor, { at: end, line });
   }
 
-  private matchTemplate(record: FlatRecord): boolean {
-    const { cursor, template } = this;
-    if (!template) return false;
-    template.lastIndex = cursor.at;
-    const match = template.exec(cursor.text);
-    if (!match) return false;
-    record.cells = match.slice(1);
-    cursor.at = template.lastIndex;
-    return true;
+  private checkLength(line: number, bytes: number): void {
+    if (bytes <= LIMITS.lineBytes) return;
+    const { message } = pastLimit("lineBytes", `The record on line ${line}`);
+    const mayBeWrapper = this.records === 0 && this.position === "outside";
+    throw new UnreadableFile(mayBeWrapper ? `${message}; set format.records if it wraps an array of rows` : message);
   }
 
-  private checkLength(start: number, end: number): void {
-    if (isPastLineLimit(this.cursor.text.slice(start, end))) {
-      const { message } = pastLimit("lineBytes", `The record on line ${this.lineAt(start)}`);
-      const mayBeWrapper = this.records === 0 && this.position === "outside";
-      throw new UnreadableFile(mayBeWrapper ? `${message}; set format.records if it wraps an array of rows` : message);
-    }
-  }
-
-  private refusal(at: number, problem: string): UnreadableFile {
-    return new UnreadableFile(this.firstFault ?? `Line ${this.lineAt(at)} ${problem}`);
-  }
-
-  private lineAt(at: number): number {
-    this.counted = { at, line: this.counted.line + countLineBreaks(this.cursor.text.slice(this.counted.at, at)) };
-    return this.counted.line;
+  private refusal(problem: string): UnreadableFile {
+    return new UnreadableFile(this.firstFault ?? `Line ${this.cursor.line} ${problem}`);
   }
 }
 
-function describeFault(text: string, start: number, fault: number): string {
+function describeFault(text: Buffer, start: number, fault: number): string {
   if (fault >= text.length) return "ends the file in the middle of a JSON record";
-  if (text[fault] === "/") return "has a comment, which JSON does not allow";
-  if (/[\]}]/.test(text.charAt(fault)) && text.slice(0, fault).trimEnd().endsWith(",")) {
-    return CLOSING_COMMA;
-  }
-  return OTHER_VALUE.test(text.slice(start, start + LONGEST_TOKEN)) ? "is not a JSON object" : "is not valid JSON";
+  const [before, found] = [text.toString("utf8", start, fault), text.toString("latin1", fault, fault + 1)];
+  if (found === "/") return "has a comment, which JSON does not allow";
+  if (/[\]}]/.test(found) && before.trimEnd().endsWith(",")) return CLOSING_COMMA;
+  const beginning = text.toString("latin1", start, start + LONGEST_TOKEN);
+  return OTHER_VALUE.test(beginning) ? "is not a JSON object" : "is not valid JSON";
 }

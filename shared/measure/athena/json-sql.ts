@@ -3,13 +3,14 @@
  * the two apart, each string then starts with a tag: `n` for a number, and `s` for a string or a key.
  */
 import { type JsonField, type JsonFields, KIND, MAX_NESTED_KEYS, OBJECT_CELL } from "../../formats/json/fields.ts";
-import { NUMBER } from "../../formats/json/parse.ts";
 import type { JsonFunctions } from "../../formats/json/select.ts";
 import { LIMITS } from "../../formats/limits.ts";
 import { columnSql } from "../../formats/sql.ts";
 import { quoteText } from "../../sql/quote.ts";
 import { linesSql } from "./lines.ts";
 
+/** What `skipLiteral` in `formats/json` takes for a number. */
+const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?|NaN|-?Infinity/;
 const STRING_BODY = String.raw`[^"\\]*(?:\\.[^"\\]*)*`;
 
 /** A number before a colon stays as it is, so that it does not pass for a key. */

@@ -9,7 +9,7 @@ import {
   MapFound,
   noFields,
 } from "../../formats/json/fields.ts";
-import { readObject } from "../../formats/json/parse.ts";
+import { addFieldsOf } from "../../formats/json/parse.ts";
 import { selectColumns } from "../../formats/json/select.ts";
 import { unwrapperFor } from "../../formats/json/unwrap.ts";
 import { LIMITS, pastLimit } from "../../formats/limits.ts";
@@ -56,7 +56,7 @@ export function jsonSchema(head: Buffer, options: FormatOptions): JsonSchema {
   const fields = noFields();
   for (const line of text.split("\n")) {
     try {
-      readObject({ text: line, at: 0, crossedLine: false }, fields, { cells: [], kinds: [], repeatsKey: false });
+      addFieldsOf(line, fields);
     } catch (error) {
       // The scan finds the map again.
       if (!(error instanceof MapFound)) throw error;
