@@ -10,6 +10,7 @@ import {
 import { afterAll, describe, expect, it } from "vitest";
 import { ObjectGone } from "../../shared/model/object-store.ts";
 import { s3Store } from "../../shared/storage/s3.ts";
+import { sharedStore } from "../../shared/storage/shared-bucket.ts";
 import { collect, conformance, land } from "../shared/storage/conformance.ts";
 import { startMoto } from "./moto.ts";
 
@@ -48,6 +49,45 @@ async function newBucket(Status?: "Enabled" | "Suspended") {
 
 describe("versioned", () => conformance(async () => (await newBucket("Enabled")).store, { versioned: true }));
 describe("never versioned", () => conformance(async () => (await newBucket()).store, { versioned: false }));
+
+const folderOf = (bucket: string, writer = "prod") => sharedStore(client, { bucket, prefix: "clean/", writer }, SIZES);
+
+describe("a folder of a shared bucket", () => {
+  conformance(async () => folderOf((await newBucket("Enabled")).Bucket), { versioned: true });
+
+  it("erases what it wrote in any way, but no version from before versioning, another stage or another key", async () => {
+    const [{ Bucket, store: whole }, source] = [await newBucket(), await newBucket()];
+    const shared = folderOf(Bucket);
+    await whole.put("clean/a", "before versioning");
+    await client.send(new PutBucketVersioningCommand({ Bucket, VersioningConfiguration: { Status: "Enabled" } }));
+    await folderOf(Bucket, "qa").put("a", "of another stage");
+    await shared.put("b", "copied from another key");
+    await whole.copyFrom(whole, await whole.head("clean/b"), "clean/a");
+    const theirs = await collect(whole.versions("clean/a"));
+
+    await shared.put("a", "text");
+    await shared.put("a", { path: import.meta.filename });
+    await shared.copyFrom(source.store, await land(source.store, "large", Buffer.alloc(7 * MIB)), "a");
+    const Metadata = { full: "x".repeat(2020) };
+    await client.send(new PutObjectCommand({ Bucket: source.Bucket, Key: "full", Body: "x", Metadata }));
+    await shared.copyFrom(source.store, await source.store.head("full"), "a");
+    const written = await client.send(new HeadObjectCommand({ Bucket, Key: "clean/a" }));
+    expect(Object.keys(written.Metadata)).toEqual(["weir-copy"]);
+
+    for (const { key, versionId } of await collect(shared.versions("a"))) await shared.delete(key, versionId);
+    expect(theirs).toHaveLength(3);
+    expect(await collect(whole.versions("clean/a"))).toEqual(theirs);
+    expect(await shared.head("a")).toMatchObject({ isForeign: true });
+  });
+
+  it.each([undefined, "Suspended"] as const)("changes nothing while its versioning is %s", async (status) => {
+    const { Bucket, store: whole } = await newBucket(status);
+    const [shared, theirs] = [folderOf(Bucket), await land(whole, "clean/a", "theirs")];
+    const changes = [() => shared.put("a", "x"), () => shared.copyFrom(whole, theirs, "a"), () => shared.delete("a")];
+    for (const change of changes) await expect(change()).rejects.toMatchObject({ name: "VersioningNotEnabled" });
+    expect(await collect(whole.versions(""))).toEqual([theirs]);
+  });
+});
 
 it("copies a large object in parts, with its headers", async () => {
   const [source, target] = [await newBucket("Enabled"), await newBucket("Enabled")];

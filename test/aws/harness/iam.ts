@@ -12,6 +12,8 @@ export interface HttpCall {
 export interface Need {
   action: string;
   resource: string;
+  /** Of the S3 object that is asked for. */
+  versionId?: string;
   context?: Record<string, string>;
 }
 
@@ -23,23 +25,28 @@ export function signerOf(headers: IncomingHttpHeaders): { caller: string; region
 
 function s3Action(method: string, hasKey: boolean, query: URLSearchParams): string {
   const version = query.has("versionId") ? "Version" : "";
+  if (!hasKey && method === "GET" && query.has("versioning")) return "GetBucketVersioning";
   if (!hasKey) return method !== "GET" ? "Unknown" : query.has("versions") ? "ListBucketVersions" : "ListBucket";
   if (query.has("tagging")) return `${method === "GET" ? "Get" : "Put"}Object${version}Tagging`;
   if (method === "DELETE") return query.has("uploadId") ? "AbortMultipartUpload" : `DeleteObject${version}`;
   return method === "GET" || method === "HEAD" ? `GetObject${version}` : "PutObject";
 }
 
-function s3Needs(method: string, url: string, copySource?: string): Need[] {
+function s3Needs(method: string, url: string, headers: IncomingHttpHeaders = {}): Need[] {
   const { pathname, searchParams } = new URL(url, "http://bucket");
   const path = decodeURIComponent(pathname.slice(1)).replace(/^([^/]+)\/$/, "$1");
   const need = { action: `s3:${s3Action(method, path.includes("/"), searchParams)}`, resource: `arn:aws:s3:::${path}` };
-  return copySource ? [need, ...s3Needs("GET", `/${copySource}`)] : [need];
+  const copySource = headers["x-amz-copy-source"];
+  const [source] = copySource ? s3Needs("GET", `/${copySource}`) : [];
+  if (!source) return [{ ...need, versionId: searchParams.get("versionId") ?? undefined }];
+  if (searchParams.has("uploadId") || headers["x-amz-object-annotation-directive"] === "EXCLUDE") return [need, source];
+  return [need, source, { ...need, action: "s3:PutObjectAnnotation" }, { ...source, action: "s3:GetObjectAnnotation" }];
 }
 
 /** The permissions that AWS asks of a request, by the service authorization reference. */
 export function needsOf({ method, url, headers, body }: HttpCall): Need[] {
   const { service, region } = signerOf(headers);
-  if (service === "s3") return s3Needs(method, url, headers["x-amz-copy-source"]?.toString());
+  if (service === "s3") return s3Needs(method, url, headers);
   const input: Json = headers["x-amz-target"]
     ? JSON.parse(body.toString())
     : Object.fromEntries(new URLSearchParams(body.toString()));

@@ -41,11 +41,12 @@ export async function captureEvents(moto: Moto, name: string, pattern: Json): Pr
 /** Creates what the template describes. moto's own CloudFormation would silently drop versioning and notifications. */
 export async function provision(moto: Moto, template: Resolved, ledgerEndpoint: string): Promise<void> {
   const s3 = new S3Client(moto.config);
+  const adopted = template.all("Custom::S3BucketNotifications").map(({ properties }) => properties.BucketName);
   for (const { name: Bucket, properties } of template.all("S3::Bucket")) {
     const { VersioningConfiguration, NotificationConfiguration } = properties;
     await s3.send(new CreateBucketCommand({ Bucket }));
     if (VersioningConfiguration) await s3.send(new PutBucketVersioningCommand({ Bucket, VersioningConfiguration }));
-    if (NotificationConfiguration?.EventBridgeConfiguration.EventBridgeEnabled) {
+    if (NotificationConfiguration?.EventBridgeConfiguration.EventBridgeEnabled || adopted.includes(Bucket)) {
       const configuration = { NotificationConfiguration: { EventBridgeConfiguration: {} } };
       await s3.send(new PutBucketNotificationConfigurationCommand({ Bucket, ...configuration }));
     }

@@ -1,9 +1,8 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { buffer } from "node:stream/consumers";
-import { type HttpCall, type Need, needsOf, permits, signerOf } from "./iam.ts";
+import { type HttpCall, type Need, needsOf, signerOf } from "./iam.ts";
 import { listen, type Reply } from "./listen.ts";
-import type { Json } from "./template.ts";
 
 export interface Exchange {
   /** The access key id, which the harness sets to the name of a function or a policy. */
@@ -31,8 +30,8 @@ async function forward(endpoint: string, { method, url: path, headers, body }: H
   return { status: response.statusCode, headers: received, body: await buffer(response) };
 }
 
-/** Stands between the functions and moto, which enforces no policy, and refuses what a caller's policy does not allow. */
-export async function startProxy(endpoint: string, ledgerEndpoint: string, policyOf: (caller: string) => Json[]) {
+/** Stands between the functions and moto, which enforces no policy, and refuses what a caller is not allowed. */
+export async function startProxy(endpoint: string, ledgerEndpoint: string, isAllowed: (caller: string, need: Need) => Promise<boolean>) {
   const watch = {
     /** What was asked without permission. */
     violations: [] as (Need & { caller: string })[],
@@ -46,7 +45,8 @@ export async function startProxy(endpoint: string, ledgerEndpoint: string, polic
     const start = performance.now();
     const { caller } = signerOf(call.headers);
     const needs = caller === HARNESS ? [] : needsOf(call);
-    const refused = needs.filter((need) => !permits(policyOf(caller), need));
+    const allowed = await Promise.all(needs.map((need) => isAllowed(caller, need)));
+    const refused = needs.filter((_, index) => !allowed[index]);
     watch.violations.push(...refused.map((need) => ({ caller, ...need })));
     if (refused.length > 0 || needs.some((need) => watch.breaks?.(need))) return denied(call);
     const target = String(call.headers["x-amz-target"]).startsWith("DynamoDB") ? ledgerEndpoint : endpoint;

@@ -12,25 +12,29 @@ import { Weir, type WeirProps } from "../../../cdk/index.ts";
 import { RESOURCES_VARIABLE, type ResourceNames } from "../../../functions/deployment.ts";
 import { s3Store } from "../../../shared/storage/s3.ts";
 import { startMoto } from "../moto.ts";
+import { bucketPolicies } from "./bucket-policies.ts";
+import { permits } from "./iam.ts";
 import { type RunningFunction, startFunction } from "./lambda.ts";
 import { provision } from "./provision.ts";
 import { HARNESS, startProxy } from "./proxy.ts";
-import { type Json, resolveTemplate } from "./template.ts";
+import { ACCOUNT, type Json, resolveTemplate } from "./template.ts";
 
 const OWN_MODULES = fileURLToPath(new URL("../../../node_modules", import.meta.url));
 const OWN = { accessKeyId: HARNESS, secretAccessKey: "testing" };
 const RUNS_THE_LAYER = process.platform === "linux" && process.arch === "arm64";
 
+export const roleArn = (name: string) => `arn:aws:iam::${ACCOUNT}:role/${name}`;
+
 /**
  * Synthesizes a stage, creates it on moto, and runs its packaged functions under their own policies.
  * moto reads its whole table for every query, so a test of many files keeps the ledger on dynalite.
  */
-export async function deployStage(props: Partial<WeirProps> = {}, { largeLedger = false } = {}) {
+export async function deployStage(props: Partial<WeirProps> | ((stack: Stack) => Partial<WeirProps>) = {}, { largeLedger = false } = {}) {
   const folder = await mkdtemp(join(tmpdir(), "weir-stage-"));
   const starting = startMoto();
   const app = new App({ outdir: join(folder, "cdk.out") });
   const stack = new Stack(app, "Test");
-  new Weir(stack, "Weir", { stage: "test", ...props });
+  new Weir(stack, "Weir", { stage: "test", ...(typeof props === "function" ? props(stack) : props) });
   const synthesized = app.synth().getStackByName(stack.stackName).template;
   const moto = await starting;
   const template = resolveTemplate(synthesized, moto.endpoint);
@@ -53,7 +57,15 @@ export async function deployStage(props: Partial<WeirProps> = {}, { largeLedger 
   }
   const policies: Record<string, Json[]> = {};
   const policyOf = (caller: string) => (policies[caller] ??= findPolicy(caller));
-  const proxy = await startProxy(moto.endpoint, ledgerEndpoint, policyOf);
+  const s3 = new S3Client(moto.config);
+  const bucketDenies = bucketPolicies(template, s3);
+  const principals: Record<string, string> = {};
+  const principalOf = (caller: string) => (principals[caller] ??= lambdaOf(caller)?.Role ?? roleArn(caller));
+  const proxy = await startProxy(
+    moto.endpoint,
+    ledgerEndpoint,
+    async (caller, need) => permits(policyOf(caller), need) && !(await bucketDenies(principalOf(caller), need)),
+  );
   const envOf = (caller: string) => ({ ...moto.env, AWS_ENDPOINT_URL: proxy.url, AWS_ACCESS_KEY_ID: caller });
 
   const running: RunningFunction[] = [];
@@ -79,10 +91,7 @@ export async function deployStage(props: Partial<WeirProps> = {}, { largeLedger 
 
   const resources: ResourceNames = JSON.parse(lambdaOf("check").Environment.Variables[RESOURCES_VARIABLE]);
   // Through the proxy, which takes requests in turn: moto can hand one message to two receivers at once.
-  const [s3, sqs] = [
-    new S3Client(moto.config),
-    new SQSClient({ ...moto.config, endpoint: proxy.url, credentials: OWN }),
-  ];
+  const sqs = new SQSClient({ ...moto.config, endpoint: proxy.url, credentials: OWN });
 
   async function receive(QueueUrl: string): Promise<Message | undefined> {
     const command = new ReceiveMessageCommand({ QueueUrl, MessageSystemAttributeNames: ["All"] });
@@ -113,9 +122,16 @@ export async function deployStage(props: Partial<WeirProps> = {}, { largeLedger 
     start,
     receive,
     deliver,
+    s3,
     landing: s3Store(s3, resources.watched[0]?.bucket ?? ""),
     clean: s3Store(s3, resources.cleanBucket),
     quarantine: s3Store(s3, resources.quarantineBucket),
+
+    /** An S3 client for a role from outside the stack. Only the buckets' policies hold it back. */
+    s3As(role: string) {
+      policies[role] = [{ Effect: "Allow", Action: "s3:*", Resource: "*" }];
+      return new S3Client({ ...moto.config, endpoint: proxy.url, credentials: { ...OWN, accessKeyId: role } });
+    },
 
     /** Feeds a function until its queue has nothing visible. */
     async drain(worker: RunningFunction, queueUrl = resources.queueUrl) {

@@ -41,7 +41,7 @@ export function resolveTemplate(template: Json, endpoint: string) {
 
   const all = (type: string): Resource[] =>
     Object.entries<Json>(template.Resources)
-      .filter(([, { Type }]) => Type === `AWS::${type}`)
+      .filter(([, { Type }]) => Type === `AWS::${type}` || Type === type)
       .map(([id, { Properties = {} }]) => ({ ...identify(id), properties: resolve(Properties) }));
 
   /** Finds a resource by the start of its logical id. */
