@@ -11,7 +11,7 @@ interface ObjectCreated {
 interface ObjectDeleted {
   "detail-type": "Object Deleted";
   time: string;
-  detail: { object: { key: string }; reason: string };
+  detail: { object: { key: string; "version-id"?: string }; reason: string; "deletion-type"?: string };
 }
 
 const REQUIRED_FIELDS: { [Type in Task["type"]]: (keyof TaskOf<Type>)[] } = {
@@ -45,8 +45,16 @@ function isTask(message: Partial<Pick<Task, "type">>): message is Task {
 
 const isoTime = (time = ""): string | undefined => new Date(time).toJSON() ?? undefined;
 
-/** Turns a queue message, which is an S3 event or a task, into a task. Throws on anything else. */
-export async function parseTask(body: string, landing: Pick<ObjectStore, "head">): Promise<Task> {
+/**
+ * In a versioned bucket, an object expires by getting a delete marker. What a lifecycle rule erases there was already
+ * overwritten or deleted, perhaps by its producer.
+ */
+function erasesOldVersion({ object, "deletion-type": deletion }: ObjectDeleted["detail"]): boolean {
+  return deletion === "Permanently Deleted" && (object["version-id"] ?? "null") !== "null";
+}
+
+/** Turns a queue message, which is an S3 event or a task, into a task if it calls for one. Throws on anything else. */
+export async function parseTask(body: string, landing: Pick<ObjectStore, "head">): Promise<Task | undefined> {
   const message: Partial<ObjectCreated & Pick<Task, "type">> = parseJson(body);
   if (message["detail-type"] === "Object Created" && typeof message.detail?.object?.key === "string") {
     const { key, etag, "version-id": version } = message.detail.object;
@@ -56,7 +64,7 @@ export async function parseTask(body: string, landing: Pick<ObjectStore, "head">
   const { "detail-type": kind, time, detail } = message as Partial<ObjectDeleted>;
   const at = isoTime(time);
   if (kind === "Object Deleted" && detail?.reason === "Lifecycle Expiration" && detail.object?.key && at) {
-    return { type: "expired", key: detail.object.key, at };
+    return erasesOldVersion(detail) ? undefined : { type: "expired", key: detail.object.key, at };
   }
   // Only the stack's own rule and functions can write to the queue, so their values need no checking.
   if (isTask(message)) return message;

@@ -56,7 +56,7 @@ async function consume(consumer: Consumer, record: SQSRecord): Promise<boolean> 
   let done = true;
   try {
     task = await parseTask(record.body, gate.landing);
-    await handleOrRequeue(consumer, task);
+    if (task) await handleOrRequeue(consumer, task);
   } catch (error) {
     const isUnreadable = error instanceof UnreadableMessage;
     logFailure(error, { message_id: record.messageId, receives, task, ...(isUnreadable && { body: record.body }) });

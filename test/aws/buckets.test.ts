@@ -6,7 +6,7 @@ import { CopyObjectCommand, HeadObjectCommand, PutBucketVersioningCommand, PutOb
 import { SendMessageCommand } from "@aws-sdk/client-sqs";
 import { Key } from "aws-cdk-lib/aws-kms";
 import { Bucket } from "aws-cdk-lib/aws-s3";
-import { afterAll, afterEach, expect, it } from "vitest";
+import { afterAll, afterEach, expect, it, vi } from "vitest";
 import { s3Store } from "../../shared/storage/s3.ts";
 import { collect, land, textOf } from "../shared/storage/conformance.ts";
 import { writeFiles } from "../support/folders.ts";
@@ -73,11 +73,15 @@ async function deliver(store, key, body) {
   return { object, tags: await store.tags(object) };
 }
 
-async function post(path, input = {}) {
-  const body = Buffer.from(JSON.stringify({ reason: "asked for", ...input }));
-  const call = { method: "POST", url: `/api/dq${path}`, headers: { host: "api", "content-type": "application/json" } };
-  const reply = await invokeOverHttp(api, { ...call, body }, { iam: { userArn: roleArn("reviewer") } });
+async function callApi(method, path, body = "") {
+  const call = { method, url: `/api/dq${path}`, headers: { host: "api", "content-type": "application/json" } };
+  const reply = await invokeOverHttp(api, { ...call, body: Buffer.from(body) }, { iam: { userArn: roleArn("reviewer") } });
   expect(reply.status, reply.body.toString()).toBe(200);
+  return reply.body.toString();
+}
+
+async function post(path, input = {}) {
+  await callApi("POST", path, JSON.stringify({ reason: "asked for", ...input }));
   await stage.drain(check);
 }
 
@@ -173,6 +177,15 @@ it("replaces and purges a job's parts, and leaves the parts that were there befo
     for (const name of names) await lake.put(table + name, orders());
     const entries = names.map((name) => ({ url: `s3://${LAKE}/${table}${name}` }));
     await lake.put(`${table}manifest`, JSON.stringify({ entries }));
+    const manifest = async () => JSON.parse((await textOf(lake, `${published}manifest`)) ?? "{}");
+    await vi.waitFor(
+      async () => {
+        await stage.drain(check);
+        await send({ type: "folder", folder: table });
+        expect((await manifest()).entries).toHaveLength(names.length);
+      },
+      { timeout: 60_000, interval: 1000 },
+    );
     await stage.drain(check);
   }
 
@@ -201,7 +214,7 @@ it("holds a file and overwrites nothing while versioning is suspended", async ()
   const tags = await landing.tags(object);
   expect(tags["weir-status"]).toBe("held");
   expect(await textsOfVersions(`clean/${key}`)).toEqual(["theirs"]);
-  expect(await textOf(quarantine, `${tags["weir-run"]}/_report.html`)).toContain("until its versioning is on");
+  expect(await callApi("GET", `/monitors/runs/${tags["weir-run"]}`)).toContain("until its versioning is on");
 
   await setVersioning("Enabled");
   await post("/redrive");

@@ -8,10 +8,12 @@ import {
   S3Client,
 } from "@aws-sdk/client-s3";
 import { afterAll, describe, expect, it } from "vitest";
+import { stageParts, stagingPrefix } from "../../shared/measure/athena/staging.ts";
 import { ObjectGone } from "../../shared/model/object-store.ts";
+import { routedStore } from "../../shared/storage/routed.ts";
 import { s3Store } from "../../shared/storage/s3.ts";
 import { sharedStore } from "../../shared/storage/shared-bucket.ts";
-import { collect, conformance, land } from "../shared/storage/conformance.ts";
+import { collect, conformance, land, textOf } from "../shared/storage/conformance.ts";
 import { startMoto } from "./moto.ts";
 
 const moto = await startMoto();
@@ -87,6 +89,18 @@ describe("a folder of a shared bucket", () => {
     for (const change of changes) await expect(change()).rejects.toMatchObject({ name: "VersioningNotEnabled" });
     expect(await collect(whole.versions(""))).toEqual([theirs]);
   });
+});
+
+it("stages a delivery for Athena from whichever watched bucket holds it", async () => {
+  const [one, two, staging] = [await newBucket("Enabled"), await newBucket("Enabled"), await newBucket()];
+  const store = routedStore([
+    { prefix: "a/", store: one.store },
+    { prefix: "b/", store: two.store },
+  ]);
+  const object = await land(two.store, "b/large file.csv", "rows");
+  const request = { runId: "run", store, files: [object] };
+  await stageParts(staging.store, request, [{ object, gzipped: false }]);
+  expect(await textOf(staging.store, `${stagingPrefix(request)}0/part-0`)).toBe("rows");
 });
 
 it("copies a large object in parts, with its headers", async () => {

@@ -67,6 +67,7 @@ describe("a stage on the team's buckets", () => {
 it("lets a suite read clean:// under the clean prefix alone", () => {
   const suite = {
     source_system_name: "crm",
+    after: ["orders"],
     tables: { a: "clean://orders/*.csv" },
     tests: [{ name: "t", dq_group: "g", type: "count", source: "s3", query: "select count(*) from a" }],
   };

@@ -36,6 +36,17 @@ it("keeps a percent sign that is no escape", async () => {
   expect(await parseTask(event({ key: "100%.csv", etag: "e" }), bucket({}))).toMatchObject({ key: "100%.csv" });
 });
 
+it.each([
+  ["Delete Marker Created", "v", "expired"],
+  ["Permanently Deleted", undefined, "expired"],
+  // The key was deleted or overwritten earlier, and a rule is now clearing up.
+  ["Permanently Deleted", "v", undefined],
+])("takes a lifecycle rule's %s of the version %s for the task %s", async (deletion, version, type) => {
+  const detail = { object: { key: "a", "version-id": version }, reason: "Lifecycle Expiration", "deletion-type": deletion };
+  const body = JSON.stringify({ "detail-type": "Object Deleted", time: "2027-01-04T00:00:00Z", detail });
+  expect((await parseTask(body, {}))?.type).toBe(type);
+});
+
 it("passes a task through", async () => {
   expect(await parseTask('{"type":"resume","runId":"r"}', {})).toEqual({ type: "resume", runId: "r" });
 });

@@ -52,7 +52,8 @@ describe("a routed store", () => {
 test("the sweep finds lost files and parts under every prefix, and one contract claims them all", async () => {
   const { one, two, prefixes, routed } = twoBuckets();
   const { gate, drain, runs } = await testGate({ settings: { prefixes } });
-  gate.landing = routed;
+  // The other stand-ins copy through `pinned`.
+  gate.landing = { ...routed, pinned: (object) => (object.key.startsWith("b/") ? two : one).pinned(object) };
   await findUnseenFiles(gate);
   await restartSearch(gate);
   tick(MINUTE);
