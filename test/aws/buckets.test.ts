@@ -75,7 +75,11 @@ async function deliver(store, key, body) {
 
 async function callApi(method, path, body = "") {
   const call = { method, url: `/api/dq${path}`, headers: { host: "api", "content-type": "application/json" } };
-  const reply = await invokeOverHttp(api, { ...call, body: Buffer.from(body) }, { iam: { userArn: roleArn("reviewer") } });
+  const reply = await invokeOverHttp(
+    api,
+    { ...call, body: Buffer.from(body) },
+    { iam: { userArn: roleArn("reviewer") } },
+  );
   expect(reply.status, reply.body.toString()).toBe(200);
   return reply.body.toString();
 }
@@ -126,7 +130,9 @@ it.each(["SHA512", "XXHASH64"])("reads a file that was uploaded with a %s checks
   const [Key, Body] = [`raw/orders/${ChecksumAlgorithm}.csv`, orders()];
   const sent = new PutObjectCommand({ Bucket: LAKE, Key, Body });
   // The SDK cannot compute these, and moto stores whatever it is given.
-  const checksum = { [`x-amz-checksum-${ChecksumAlgorithm.toLowerCase()}`]: createHash("sha512").update(Body).digest("base64") };
+  const checksum = {
+    [`x-amz-checksum-${ChecksumAlgorithm.toLowerCase()}`]: createHash("sha512").update(Body).digest("base64"),
+  };
   sent.middlewareStack.add(
     (next) => (args) => {
       Object.assign(args.request.headers, checksum, { "x-amz-sdk-checksum-algorithm": ChecksumAlgorithm });

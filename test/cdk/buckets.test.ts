@@ -8,7 +8,10 @@ import { folderWith } from "../support/folders.ts";
 import { newApp, newStack, synth } from "./synth.ts";
 
 const keyArn = (id: string) => `arn:aws:kms:us-east-1:123456789012:key/${id}`;
-const create = (propsOf, stack = newStack()) => () => new Weir(stack, "Weir", { stage: "prod", ...propsOf(stack) });
+const create =
+  (propsOf, stack = newStack()) =>
+  () =>
+    new Weir(stack, "Weir", { stage: "prod", ...propsOf(stack) });
 const named = (stack, name: string, id = name) => Bucket.fromBucketName(stack, id, name);
 
 describe("a stage on the team's buckets", () => {

@@ -42,7 +42,11 @@ it.each([
   // The key was deleted or overwritten earlier, and a rule is now clearing up.
   ["Permanently Deleted", "v", undefined],
 ])("takes a lifecycle rule's %s of the version %s for the task %s", async (deletion, version, type) => {
-  const detail = { object: { key: "a", "version-id": version }, reason: "Lifecycle Expiration", "deletion-type": deletion };
+  const detail = {
+    object: { key: "a", "version-id": version },
+    reason: "Lifecycle Expiration",
+    "deletion-type": deletion,
+  };
   const body = JSON.stringify({ "detail-type": "Object Deleted", time: "2027-01-04T00:00:00Z", detail });
   expect((await parseTask(body, {}))?.type).toBe(type);
 });

@@ -31,7 +31,11 @@ async function forward(endpoint: string, { method, url: path, headers, body }: H
 }
 
 /** Stands between the functions and moto, which enforces no policy, and refuses what a caller is not allowed. */
-export async function startProxy(endpoint: string, ledgerEndpoint: string, isAllowed: (caller: string, need: Need) => Promise<boolean>) {
+export async function startProxy(
+  endpoint: string,
+  ledgerEndpoint: string,
+  isAllowed: (caller: string, need: Need) => Promise<boolean>,
+) {
   const watch = {
     /** What was asked without permission. */
     violations: [] as (Need & { caller: string })[],

@@ -29,7 +29,10 @@ export const roleArn = (name: string) => `arn:aws:iam::${ACCOUNT}:role/${name}`;
  * Synthesizes a stage, creates it on moto, and runs its packaged functions under their own policies.
  * moto reads its whole table for every query, so a test of many files keeps the ledger on dynalite.
  */
-export async function deployStage(props: Partial<WeirProps> | ((stack: Stack) => Partial<WeirProps>) = {}, { largeLedger = false } = {}) {
+export async function deployStage(
+  props: Partial<WeirProps> | ((stack: Stack) => Partial<WeirProps>) = {},
+  { largeLedger = false } = {},
+) {
   const folder = await mkdtemp(join(tmpdir(), "weir-stage-"));
   const starting = startMoto();
   const app = new App({ outdir: join(folder, "cdk.out") });

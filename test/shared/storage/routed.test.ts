@@ -32,9 +32,12 @@ describe("a routed store", () => {
     expect(await keysOf(routed.list(prefix))).toEqual(ALL.filter((key) => key.startsWith(prefix)));
   });
 
-  test.each(["", "a/1", "a/2", "b/", "b/in/", "b/in/1", "b/out/1", "c/1"])("resumes a listing after %j", async (after) => {
-    expect(await keysOf(routed.versions("", after))).toEqual(ALL.filter((key) => key > after));
-  });
+  test.each(["", "a/1", "a/2", "b/", "b/in/", "b/in/1", "b/out/1", "c/1"])(
+    "resumes a listing after %j",
+    async (after) => {
+      expect(await keysOf(routed.versions("", after))).toEqual(ALL.filter((key) => key > after));
+    },
+  );
 
   test("reads a key from its own bucket, and knows of no other key", async () => {
     const object = await routed.head("b/in/1");
