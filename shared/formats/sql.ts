@@ -22,13 +22,15 @@ export function withNullValues(value: string, { null_values: nulls = [] }: Forma
 
 const DEFAULT_LINE_BYTES = 2_000_000;
 const MAX_BUFFER_BYTES = 32_000_000;
+/** Each block that a thread reads gets storage of its own for every column, which past this costs more than it saves. */
+const MAX_PARALLEL_COLUMNS = 1000;
 
 /** SQL that reads a CSV file with no auto-detection, as the text columns `c0`, `c1` and so on. */
 export function csvScan(
   { path, size }: { path: string; size: number },
   width: number,
   settings: string,
-  longestLine = 0,
+  { longestLine = 0, isParallel = true } = {},
 ): string {
   const lineBytes = Math.max(DEFAULT_LINE_BYTES, longestLine);
   // DuckDB hands each thread a block of four maximum lines, and loses rows unless a buffer is whole blocks.
@@ -38,7 +40,7 @@ export function csvScan(
   const columns = Array.from({ length: width }, (_, index) => `${columnSql(index)}: 'VARCHAR'`);
   return `read_csv(${quoteText(path)}, columns = {${columns.join(", ")}}, auto_detect = false, compression = 'none',
     hive_partitioning = false, allow_quoted_nulls = false, max_line_size = ${lineBytes}, buffer_size = ${bufferBytes},
-    ${settings})`;
+    parallel = ${isParallel && width <= MAX_PARALLEL_COLUMNS}, ${settings})`;
 }
 
 /** Whether DuckDB failed on the bytes that it was given, as opposed to running out of memory, disk or time. */

@@ -181,7 +181,8 @@ async function judgeAndSample({ bound, plan }: PlannedRule, rows: SqlRow[], file
   const columns = sampleColumns(bound, rows, file);
   const isPerRow = judgesEachRow(bound);
   if (columns.length === 0) return { result, plan, isPerRow };
-  const others = file.fields.filter((field) => !columns.includes(field)).slice(0, CONTEXT_COLUMNS);
+  const mayBeBlank = bound.items || columns.every(({ profile }) => profile.nulls > 0);
+  const others = mayBeBlank ? file.fields.filter((field) => !columns.includes(field)).slice(0, CONTEXT_COLUMNS) : [];
   const select = [...selectSampleCells([...columns, ...others], file), ...(file.locate ? ["weir_row"] : [])];
   const failed = plan.failedRows(file.locate ? numberedRows(file.table) : file.table, SAMPLE_ROWS);
   const sql = `select ${select.join(", ")} from ${failed} limit ${SAMPLE_ROWS}`;

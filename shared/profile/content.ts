@@ -35,7 +35,7 @@ const MAX_COMPARED_ROWS = 200_000;
 /** Rows are sampled in blocks of 2^16. The step is that size divided by the golden ratio. */
 const BLOCK = { bits: 16, rows: 65_536, step: 40_503 };
 
-type Column = MeasuredColumn & Pick<ProfiledField, "sql">;
+type Column = MeasuredColumn & Pick<ProfiledField, "sql" | "storedAs">;
 
 interface Scan {
   /** Rows spread evenly over the file, with the sampled columns as text. */
@@ -53,7 +53,7 @@ export async function profileContent(
   rowCount: number,
   hashKey: string,
 ): Promise<ContentProfile> {
-  const columns = fields.map((field): Column => ({ ...field.profile, sql: field.sql }));
+  const columns = fields.map((field): Column => ({ ...field.profile, sql: field.sql, storedAs: field.storedAs }));
   const digest = (text: string): string => createHmac("sha256", hashKey).update(text).digest("base64url");
   const textColumns = columns.filter((column) => column.type === "string").length;
   const sketchSize = clamp(Math.floor(SKETCHED_VALUES / textColumns), SKETCH_SIZE.min, SKETCH_SIZE.max);
@@ -90,7 +90,8 @@ async function scanRows(
   const isSampled = rowCount > size ? evenlySpread(size, rowCount) : "true";
   // Numbering the rows takes several times as long as using a rowid that they already have.
   const rows = hasRowid || rowCount <= size ? table : `(select *, row_number() over () - 1 as rowid from ${table})`;
-  const cells = sampled.map(({ sql }) => `left(${sql}::varchar, ${MAX_VALUE_LENGTH})`);
+  const texts = sampled.map(({ sql, storedAs }) => (storedAs ? `${sql}::varchar` : sql));
+  const cells = `list_transform([${texts.join(", ")}]::varchar[], lambda text: left(text, ${MAX_VALUE_LENGTH}))`;
   const hashOf = (group: Column[]): string => `hash(${["0", ...group.map((column) => column.sql)].join(", ")})`;
   // A slice that is chosen by hash keeps the copies of a row together.
   const inSlice = `whole % ${Math.ceil(rowCount / MAX_COMPARED_ROWS)} = 0`;
@@ -99,7 +100,7 @@ async function scanRows(
             sum(whole)::varchar as all_rows, sum(undated)::varchar as undated,
             count(*) filter (${inSlice}) as compared, count(distinct whole) filter (${inSlice}) as different
      from (select cells, undated, hash(undated, dated) as whole
-           from (select case when ${isSampled} then [${cells.join(", ")}] end as cells,
+           from (select case when ${isSampled} then ${cells} end as cells,
                         ${hashOf(columns.filter(({ type }) => !isTemporal(type)))} as undated,
                         ${hashOf(columns.filter(({ type }) => isTemporal(type)))} as dated
                  from ${rows}))`,

@@ -3,13 +3,13 @@
  * profiles the column also checks the guess against every value. If one does not fit, the column is guessed again.
  */
 
-import { type AggregateSource, shareScan, toCount } from "../sql/aggregates.ts";
+import { type AggregateSource, toCount } from "../sql/aggregates.ts";
 import type { SqlRow } from "../sql/engine.ts";
-import { chunks, groupBy } from "../util/collections.ts";
 import { clamp, roundToDigits } from "../util/numbers.ts";
 import type { Field, MeasuredColumn, ProfiledField, QueryContext, Spelling, ValueContext } from "./field.ts";
 import { maskProfiles, type Privacy } from "./personal/masking.ts";
 import { maskSwaps } from "./personal/swaps.ts";
+import { type ColumnNames, type ColumnScan, type ColumnSql, ownNames, scanColumns } from "./scan-columns.ts";
 import {
   countValues,
   NO_RANGE,
@@ -45,8 +45,7 @@ interface Attempt extends Guess {
   column: ColumnState;
   /** The column, with the guessed type. */
   field: Field;
-  source: AggregateSource;
-  plan: StatisticsPlan;
+  scan: ColumnScan;
 }
 
 const EXAMPLE_CELLS = 4000;
@@ -54,8 +53,6 @@ const EXAMPLE_ROWS = { min: 12, max: 100 };
 const EXAMPLE_LENGTH = 80;
 /** Above this many rows, distinct counts are estimated, except for columns with few values. */
 export const EXACT_DISTINCT_ROWS = 100_000;
-/** DuckDB's planning time grows faster than the number of aggregates. */
-const COLUMNS_PER_SCAN = 16;
 
 export async function profileColumns(
   declared: DeclaredField[],
@@ -79,13 +76,16 @@ export async function profileColumns(
   while (profiled.size < columns.length) {
     const pending = columns.filter((column) => !profiled.has(column));
     const attempts = pending.map((column) => planAttempt(column, rowCount, context));
-    for (const [attempt, row] of await scanAll(attempts, context)) {
-      const { column, spelling } = attempt;
+    const scans = attempts.map(({ scan }) => scan);
+    const rows = await scanColumns(scans, rowCount, context.engine);
+    for (const attempt of attempts) {
+      const { column, spelling, scan } = attempt;
+      const row = rows.get(scan) ?? {};
       if (typeof row.misfit === "string") {
         column.examples.push(row.misfit);
         if (spelling) column.ruledOut.add(spelling.regex);
       } else {
-        profiled.set(column, toProfiledField(attempt, row, rowCount));
+        profiled.set(column, toProfiledField(attempt, row, rowCount, context));
       }
     }
   }
@@ -106,13 +106,25 @@ async function countRows(
 
 const asExample = (text: string): string => `substr(${text}, 1, ${EXAMPLE_LENGTH})`;
 
+/** Like `asExample`. A character may take two places in a string. */
+const toExample = (text: string): string =>
+  text.length > EXAMPLE_LENGTH ? [...text.slice(0, 2 * EXAMPLE_LENGTH)].slice(0, EXAMPLE_LENGTH).join("") : text;
+
 /** Each column's distinct values in the first rows, as text. */
 async function firstValues(fields: Field[], context: QueryContext): Promise<string[][]> {
   if (fields.length === 0) return [];
   const limit = clamp(Math.floor(EXAMPLE_CELLS / fields.length), EXAMPLE_ROWS.min, EXAMPLE_ROWS.max);
-  const select = fields.map((field, index) => `${asExample(asText(field, context))} as e${index}`).join(", ");
-  const rows = await context.engine.query(`select ${select} from (select * from ${context.table} limit ${limit}) head`);
-  return fields.map((_, index) => [...new Set(rows.flatMap((row) => (row[`e${index}`] as string | null) ?? []))]);
+  const select = fields.map((field, index) => {
+    // A cell that a local reader parsed is known to fit in memory, and cutting it here saves planning.
+    const text = context.engine.keep && !field.typedByFile ? field.sql : asExample(asText(field, context));
+    return `${text} as e${index}`;
+  });
+  const head = `(select * from ${context.table} limit ${limit}) head`;
+  const rows = await context.engine.query(`select ${select.join(", ")} from ${head}`);
+  return fields.map((_, index) => {
+    const texts = rows.flatMap((row) => (row[`e${index}`] as string | null) ?? []);
+    return [...new Set(texts.map(toExample))];
+  });
 }
 
 function planAttempt(column: ColumnState, rowCount: number, context: QueryContext): Attempt {
@@ -122,22 +134,15 @@ function planAttempt(column: ColumnState, rowCount: number, context: QueryContex
   const { spelling } = guess;
   const field = spelling ? { ...column.field, type: spelling.type, spelling } : column.field;
 
-  const source = valueCounts ?? { from: context.table };
-  const value = `${field.sql}v`;
-  const hasRowPerValue = valueCounts && (field.storedAs || asKey(field, context) === field.sql);
-  const exact = valueCounts !== undefined || rowCount <= EXACT_DISTINCT_ROWS;
-  const numberCount = countValues(field.storedAs ? value : field.sql, source);
-  const plan: StatisticsPlan = {
-    type: field.type,
+  const scan: ColumnScan = {
     cell: field.sql,
-    value,
-    weight: source.weight,
-    distinct: hasRowPerValue ? `count(${value})` : context.dialect.distinctCount(value, exact),
-    toText: (sql) => `cast(${sql} as varchar)`,
-    utc: isTemporal(field.type) && unconvertedTime(field, context).utc,
-    moments: summedMoments(value, numberCount, pivotOf(column, context), source),
+    sqlType: field.storedAs,
+    pivot: pivotOf(column, context),
+    source: valueCounts ?? { from: context.table },
+    toSql: (names) => profileSql(attempt, names, rowCount, context),
   };
-  return { ...guess, column, field, source, plan };
+  const attempt = { ...guess, column, field, scan };
+  return attempt;
 }
 
 /** A number near the column's values: its first one. */
@@ -148,10 +153,35 @@ function pivotOf({ field, examples }: ColumnState, { engine }: QueryContext): nu
   return engine.keep ? first : roundToDigits(first, 3);
 }
 
+function planStatistics(
+  attempt: Attempt,
+  { cell, value, pivot }: ColumnNames,
+  rowCount: number,
+  context: ValueContext,
+): StatisticsPlan {
+  const field = { ...attempt.field, sql: cell };
+  const { source } = attempt.scan;
+  const isTallied = source.weight !== undefined;
+  const hasRowPerValue = isTallied && (field.storedAs || asKey(field, context) === field.sql);
+  const exact = isTallied || rowCount <= EXACT_DISTINCT_ROWS;
+  const numberCount = countValues(field.storedAs ? value : field.sql, source);
+  return {
+    type: field.type,
+    cell,
+    value,
+    weight: source.weight,
+    distinct: hasRowPerValue ? `count(${value})` : context.dialect.distinctCount(value, exact),
+    toText: (sql) => `cast(${sql} as varchar)`,
+    utc: isTemporal(field.type) && unconvertedTime(field, context).utc,
+    moments: summedMoments(value, numberCount, { value: attempt.scan.pivot, sql: pivot }, source),
+  };
+}
+
 /** The statistics, and as `misfit` a value that disproves the guess, if there is one. */
-function aggregatesOf(attempt: Attempt, context: QueryContext): Record<string, string> {
-  const { field, plan, spelling, swapped, column } = attempt;
-  const { value } = plan;
+function profileSql(attempt: Attempt, names: ColumnNames, rowCount: number, context: QueryContext): ColumnSql {
+  const { spelling, swapped, column } = attempt;
+  const field = { ...attempt.field, sql: names.cell };
+  const { value } = names;
   const { dialect } = context;
   const findMisfit = (fits: string): string => asExample(`min(case when ${fits} then null else ${field.sql} end)`);
   const finite = field.type === "number" ? dialect.storedNumber(value, "DOUBLE") : value;
@@ -159,32 +189,12 @@ function aggregatesOf(attempt: Attempt, context: QueryContext): Record<string, s
     (layout && dialect.printsAs?.(value, field.sql, layout)) ??
     `${finite} is not null and ${dialect.matches(field.sql, regex)}`;
 
-  const aggregates = statisticAggregates(plan);
+  const aggregates = statisticAggregates(planStatistics(attempt, names, rowCount, context));
   if (spelling) aggregates.misfit = findMisfit(isSpelled(spelling));
   // The first rows were all null, so find a value to guess from.
   else if (!field.storedAs && column.examples.length === 0) aggregates.misfit = asExample(`min(${field.sql})`);
   if (swapped) aggregates.swappedMisfit = findMisfit(`${readSpelled(field, swapped, context)} is not null`);
-  return aggregates;
-}
-
-async function scanAll(attempts: Attempt[], context: QueryContext): Promise<[Attempt, SqlRow][]> {
-  // Locally there are at least two scans, because a session runs two queries at once and a small scan uses one thread.
-  const batches = groupBy(attempts, ({ source }) => source.from).flatMap((group) =>
-    context.engine.keep ? chunks(group, Math.min(COLUMNS_PER_SCAN, Math.ceil(group.length / 2))) : [group],
-  );
-  return (await Promise.all(batches.map((batch) => scan(batch, context)))).flat();
-}
-
-/** Runs attempts that have the same source in one query. */
-async function scan(attempts: Attempt[], context: QueryContext): Promise<[Attempt, SqlRow][]> {
-  const { from, weight } = attempts[0]?.source ?? {};
-  const values = attempts.map(({ field, plan }) => `${field.sql}, ${profiledValue(field, context)} as ${plan.value}`);
-  if (weight) values.push(weight);
-  const { select, split } = shareScan(attempts.map((attempt) => aggregatesOf(attempt, context)));
-  const [row = {}] = await context.engine.query(
-    `select ${select} from (select ${values.join(", ")} from ${from}) typed`,
-  );
-  return attempts.map((attempt, index) => [attempt, split(row, index)]);
+  return { read: profiledValue(field, context), aggregates };
 }
 
 function profiledValue(field: Field, context: ValueContext): string {
@@ -192,19 +202,20 @@ function profiledValue(field: Field, context: ValueContext): string {
   return isTemporal(field.type) ? unconvertedTime(field, context).sql : asValue(field, context);
 }
 
-function toProfiledField(attempt: Attempt, row: SqlRow, rowCount: number): ProfiledField {
+function toProfiledField(attempt: Attempt, row: SqlRow, rowCount: number, context: ValueContext): ProfiledField {
   const { hints, examples, valueCounts } = attempt.column;
   const isText = attempt.field.type === "string";
   const { spelling, swapped } = isText ? likeliestSpelling(attempt.field, hints, examples) : attempt;
   const hasNonFinite = "numbers" in row && toCount(row.numbers) < toCount(row.filled);
   const field: Field = { ...attempt.field, spelling, hasNonFinite };
+  const plan = planStatistics(attempt, ownNames(attempt.scan), rowCount, context);
   if (swapped && typeof row.swappedMisfit !== "string") field.ambiguous = true;
   return {
     ...field,
     valueCounts,
     numberAdvice: isText ? numberAdvice(field, examples) : undefined,
     typeAdvice: isText ? typeAdvice(field, examples) : undefined,
-    profile: toProfile(field, readStatistics(attempt.plan, row, rowCount), rowCount),
+    profile: toProfile(field, readStatistics(plan, row, rowCount), rowCount),
   };
 }
 

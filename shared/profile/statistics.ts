@@ -65,14 +65,14 @@ export function readStatistics({ type, utc, moments }: StatisticsPlan, row: SqlR
  * Moments from sums, which also work on weighted rows. `count` is the aggregate that counts the values. The sums are
  * of distances from `pivot`, any number near the values, because squares of large numbers would lose the variance.
  */
-export function summedMoments(value: string, count: string, pivot: number, source: AggregateSource): Moments {
-  const distance = `(${value} - ${pivot.toExponential()})`;
+export function summedMoments(value: string, count: string, pivot: { value: number; sql: string }, source: AggregateSource): Moments {
+  const distance = `(${value} - ${pivot.sql})`;
   return {
     aggregates: { numbers: count, sum: sumOf(distance, source), squares: sumOf(`${distance} * ${distance}`, source) },
     read(row) {
       const [numbers, sum] = [toCount(row.numbers), Number(row.sum)];
       const variance = Math.max(0, Number(row.squares) - sum * (sum / numbers)) / (numbers - 1);
-      return { mean: rounded(pivot + sum / numbers), stddev: rounded(Math.sqrt(variance)) };
+      return { mean: rounded(pivot.value + sum / numbers), stddev: rounded(Math.sqrt(variance)) };
     },
   };
 }

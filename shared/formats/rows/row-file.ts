@@ -41,9 +41,9 @@ export function openRowFile(session: Session): RowFile {
       if (++writes % WRITES_BETWEEN_DEADLINE_CHECKS === 0) await session.query("SELECT 1");
     },
     scan(width) {
-      const settings = `header = true, delim = ',', quote = '"', escape = '"', new_line = '\\n', null_padding = true,
-        parallel = ${!breaksInFields}`;
-      return { sql: csvScan({ path, size }, width + 1, settings, UTF8_BYTES_PER_UNIT * (longest + 2)), rows };
+      const settings = `header = true, delim = ',', quote = '"', escape = '"', new_line = '\\n', null_padding = true`;
+      const lines = { longestLine: UTF8_BYTES_PER_UNIT * (longest + 2), isParallel: !breaksInFields };
+      return { sql: csvScan({ path, size }, width + 1, settings, lines), rows };
     },
     remove: () => rm(path, { force: true }),
   };

@@ -16,6 +16,7 @@ const MIB = 1024 * 1024;
 const MEMORY = { share: 0.6, reserve: 230 * MIB, minShare: 0.25 };
 
 let idle: Promise<DuckDBInstance> | undefined;
+let discarded = 0;
 const appliedSettings = new WeakMap<DuckDBInstance, string>();
 
 /** A value for DuckDB's `memory_limit`. `part` scales it down, for a second instance. */
@@ -70,6 +71,8 @@ export async function openDatabase(scratch: string, timezone: string, small: boo
       first.closeSync();
       if (isKept) idle = Promise.resolve(instance);
       else instance.closeSync();
+      // A process that has had several sessions is likely to have another.
+      if (!idle && ++discarded > 1) warmUp();
     },
   };
 }
