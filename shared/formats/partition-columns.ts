@@ -70,7 +70,7 @@ function textColumn(name: string, index: number): RelationColumn {
   return { name, sql: columnSql(index), type: "text", sqlType: "VARCHAR" };
 }
 
-/** Whether the relation is a view over Parquet, and not a table. */
+/** Whether the relation is over Parquet files, whose rows say which part they are from. */
 export const isScanned = ({ paths }: Relation): boolean => paths.length > 0;
 
 /** A binary search in SQL, so that a thousand partitions cost each row ten comparisons. */

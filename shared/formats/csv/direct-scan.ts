@@ -26,19 +26,41 @@ interface LineCounts {
   endsInLineBreak: boolean;
 }
 
-interface DirectScan {
-  sql: string;
-  /** Resolves to undefined if a line is suspect. */
-  counts: Promise<LineCounts | undefined>;
+export interface CsvPart {
+  source: FileSource;
+  dialect: CsvDialect;
 }
 
-/** Returns undefined if the file's dialect or options rule out the fast path. */
-export function directScan(source: FileSource, dialect: CsvDialect, options: FormatOptions): DirectScan | undefined {
+interface DirectScan {
+  sql: string;
+  /** Of each part. Resolves to undefined if a line is suspect. */
+  counts: Promise<LineCounts[] | undefined>;
+}
+
+/** Parts with the same key can be read in one scan. There is none if the dialect or options rule out the fast path. */
+export function scanKey({ source, dialect }: CsvPart, options: FormatOptions): string | undefined {
   const { delimiter, header } = dialect;
   if (!isStandard(dialect) || !isUtf8(options.encoding)) return undefined;
   if (!hasSimpleTop(source.head, header) || !hasUniformRows(header, options)) return undefined;
+  return JSON.stringify([delimiter, header.dataLine, header.fields, header.names]);
+}
+
+/** The parts must have the same `scanKey`. */
+export function directScan(parts: [CsvPart, ...CsvPart[]]): DirectScan {
+  const { delimiter, header } = parts[0].dialect;
   const settings = `header = false, skip = ${header.dataLine - 1}, delim = ${quoteText(delimiter)}, quote = '"', escape = '"'`;
-  return { sql: csvScan(source, header.fields, settings), counts: countLines(source, dialect) };
+  const sources = parts.map(({ source }) => source);
+  return { sql: csvScan(sources, header.fields, settings), counts: countEach(parts) };
+}
+
+async function countEach(parts: CsvPart[]): Promise<LineCounts[] | undefined> {
+  const all: LineCounts[] = [];
+  for (const { source, dialect } of parts) {
+    const counts = await countLines(source, dialect);
+    if (!counts) return undefined;
+    all.push(counts);
+  }
+  return all;
 }
 
 function isStandard({ delimiter, quote, escape: escapeMark, spaced }: CsvDialect): boolean {

@@ -15,6 +15,8 @@ interface PartGroup {
   leaves: Leaf[];
 }
 
+const COPIED_PARTS = { min: 16, meanBytes: 128 * 1024 };
+
 /** DuckDB's errors, and what Weir says instead, since DuckDB's messages can quote a cell. */
 const CAUSES: [RegExp, string][] = [
   [/No magic bytes|too small/, "its footer is missing, so it is cut short or is not Parquet"],
@@ -35,7 +37,6 @@ export function explainParquetError(error: unknown, otherwise: string): unknown 
 const scanOf = (sources: FileSource[]): string =>
   `read_parquet([${sources.map((source) => quoteText(source.path)).join(", ")}], hive_partitioning = false)`;
 
-/** Creates a view and not a table, since Parquet is scanned faster than it is copied. */
 export async function readParquet({ session, sources, options, table }: ReadRequest): Promise<Relation> {
   const groups = await groupBySchema(session, sources);
   // DuckDB numbers rows within one file, unless the file has a column of that name.
@@ -60,7 +61,7 @@ export async function readParquet({ session, sources, options, table }: ReadRequ
     partsBefore += group.sources.length;
     selects.push(`SELECT ${values.join(", ")} FROM ${scanOf(group.sources)}`);
   }
-  await session.query(`CREATE VIEW ${table} AS ${selects.join(" UNION ALL BY NAME ")}`);
+  await createRelation(session, table, selects.join(" UNION ALL BY NAME "), sources);
   const paths = sources.map((source) => source.path);
   const written = await writtenNames(session, paths, columns.names);
   return {
@@ -74,6 +75,21 @@ export async function readParquet({ session, sources, options, table }: ReadRequ
     hasRowid,
     paths,
   };
+}
+
+/** Parquet is scanned faster than it is copied, unless each scan would spend its time on opening many small parts. */
+async function createRelation(session: Session, table: string, select: string, sources: FileSource[]): Promise<void> {
+  const bytes = sources.reduce((sum, { size }) => sum + size, 0);
+  if (sources.length >= COPIED_PARTS.min && bytes / sources.length < COPIED_PARTS.meanBytes) {
+    try {
+      await session.query(`CREATE TABLE ${table} AS ${select}`);
+      return;
+    } catch (error) {
+      // The first scan of the view meets the same damage, and explains it.
+      if (!isDataError(error)) throw error;
+    }
+  }
+  await session.query(`CREATE VIEW ${table} AS ${select}`);
 }
 
 function checkSameType(leaf: Leaf, earlier: Leaf | undefined, part?: string): void {

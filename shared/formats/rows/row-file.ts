@@ -43,7 +43,7 @@ export function openRowFile(session: Session): RowFile {
     scan(width) {
       const settings = `header = true, delim = ',', quote = '"', escape = '"', new_line = '\\n', null_padding = true`;
       const lines = { longestLine: UTF8_BYTES_PER_UNIT * (longest + 2), isParallel: !breaksInFields };
-      return { sql: csvScan({ path, size }, width + 1, settings, lines), rows };
+      return { sql: csvScan([{ path, size }], width + 1, settings, lines), rows };
     },
     remove: () => rm(path, { force: true }),
   };

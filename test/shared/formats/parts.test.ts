@@ -1,4 +1,4 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { newPath, parquet, read, saved } from "./read-file.ts";
@@ -91,4 +91,17 @@ test.each([
 ])("the layout says how a part %j differs", async (second, difference) => {
   const { relation } = await read(await parts("csv", "id,amount\n1,5\n", second));
   expect(relation.layout.partsDiffer).toBe(difference);
+});
+
+test("many small Parquet parts keep their order and types, and a corrupt page in one is refused", async () => {
+  const select = (at: number) => `select ${at} as id, [${at}] as lots, {'city': 'Rome'} as place, null as nothing`;
+  const files = await Promise.all(Array.from({ length: 20 }, (_, at) => parquet(`in/part-${at}.parquet`, select(at))));
+  const [few, many] = [await read(files.slice(0, 2)), await read(files)];
+  expect(many.relation?.columns).toEqual(few.relation?.columns);
+  expect(many.rows).toEqual(files.map((_, at) => [`${at}`, `[${at}]`, "Rome", null]));
+
+  const text = await parquet("in/part-a.parquet", "select 'marker' as note");
+  const bytes = (await readFile(text.path, "latin1")).replace("marker", "mar\xff\xffr");
+  const corrupt = await saved("in/part-z.parquet", Buffer.from(bytes, "latin1"));
+  expect((await read([...files.map(() => text), corrupt])).refused).toMatch("bytes that are not UTF-8");
 });

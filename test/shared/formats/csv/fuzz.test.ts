@@ -51,6 +51,26 @@ test("DuckDB's parser and Weir's give the same rows and the same damage", async 
   await fc.assert(property, seeded(150));
 });
 
+test("parts that are read in one scan give the same as parts that are parsed in turn", async () => {
+  const row = fc.constantFrom("1,x", '2,"y\nz"', '3,""', "4,", "");
+  const damage = fc.constantFrom("5", "6,x,", "a,b", ",", '7,"x" "y"', '8,"open', "Total,3");
+  const body = fc.array(fc.oneof({ arbitrary: row, weight: 15 }, { arbitrary: damage, weight: 1 }), { maxLength: 4 });
+  const top = fc.oneof({ arbitrary: fc.constant("a,b"), weight: 6 }, fc.constantFrom("b,a", "\ufeffa,b", "T\n\na,b"));
+  const part = fc
+    .tuple(top, body, fc.constantFrom("\n", "\n", "\r\n"), fc.boolean())
+    .map(([header, rows, lineEnd, isEnded]) => [header, ...rows].join(lineEnd) + (isEnded ? lineEnd : ""));
+  const property = fc.asyncProperty(fc.array(part, { minLength: 2, maxLength: 5 }), async (parts) => {
+    async function readAs(encoding: BufferEncoding) {
+      const files = await Promise.all(parts.map((text, at) => saved(`t/${at}.csv`, Buffer.from(text, encoding))));
+      const { relation, ...found } = await read(files, { delimiter: ",", header: true, encoding });
+      const lines = relation?.sources?.map(({ lines }) => lines?.stretches);
+      return { ...found, layout: relation?.layout, lines };
+    }
+    expect(await readAs("utf-8")).toEqual(await readAs("utf-16le"));
+  });
+  await fc.assert(property, seeded(60));
+});
+
 test("records do not depend on where the text is cut into chunks", () => {
   const syntaxes = fc.record<Syntax>({
     delimiter: fc.constantFrom(",", ",,", " "),
