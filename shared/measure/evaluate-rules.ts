@@ -36,11 +36,15 @@ const RULES_PER_SCAN = 32;
 const USER_SQL_TIME = { baseMs: 20_000, msPerRow: 0.01 };
 
 export interface Evaluation {
+  /** One rule may have several results, with ids of their own. */
+  ruleId: string;
   result: Result;
   /** Absent where the rule could not be evaluated. */
   plan?: RulePlan;
   /** Set on a breaking rule under which no row fails because of another. */
   isPerRow?: boolean;
+  /** No row failed, and none would if other rows were taken away. */
+  holdsForSubsets?: boolean;
 }
 
 interface PlannedRule {
@@ -49,10 +53,14 @@ interface PlannedRule {
 }
 
 /** Evaluates the contract's rules and then its `grain`, and returns them in that order. */
-export async function evaluateRules(profiled: Omit<FileContext, "key" | "namesakes">): Promise<Evaluation[]> {
+export async function evaluateRules(
+  profiled: Omit<FileContext, "key" | "namesakes">,
+  skipped: string[] = [],
+): Promise<Evaluation[]> {
   const { contract, fields, find } = profiled;
   const file = { ...profiled, key: keyColumns(contract, find), namesakes: sameNamedColumns(fields) };
-  const rules = contract.grain ? [...contract.rules, grainRule(contract.grain)] : contract.rules;
+  const stated = contract.grain ? [...contract.rules, grainRule(contract.grain)] : contract.rules;
+  const rules = stated.filter(({ id }) => !skipped.includes(id));
   const groups = groupBy(rules, (rule) => String(isSlowToBind(rule)));
   const byRule = new Map((await Promise.all(groups.map((group) => evaluateGroup(group, file)))).flat());
   return rules.flatMap((rule) => byRule.get(rule) ?? []);
@@ -97,7 +105,7 @@ async function evaluateGroup(rules: Rule[], file: FileContext): Promise<[Rule, E
   const byPlan = new Map(batches.flat().map((planned, index) => [planned, evaluations[index]]));
   return prepared.map(({ rule, planned, error }) => [
     rule,
-    error ? [{ result: error }] : planned.flatMap((part) => byPlan.get(part) ?? []),
+    error ? [{ ruleId: rule.id, result: error }] : planned.flatMap((part) => byPlan.get(part) ?? []),
   ]);
 }
 
@@ -148,7 +156,7 @@ async function evaluateAlone(bound: BoundRule, file: FileContext): Promise<Evalu
       if (isOutOfResources(error)) break;
     }
   }
-  return { result: errorResult(bound, explainCause(causes[0] ?? "", bound)) };
+  return { ruleId: bound.rule.id, result: errorResult(bound, explainCause(causes[0] ?? "", bound)) };
 }
 
 /** Puts the columns' names in place of the aliases that DuckDB quotes, and adds the profile's advice on them. */
@@ -177,10 +185,12 @@ async function scan(batch: PlannedRule[], file: FileContext): Promise<SqlRow[][]
 /** Judges a rule by its scanned rows. If it breaks, one more query takes samples of the rows that failed. */
 async function judgeAndSample({ bound, plan }: PlannedRule, rows: SqlRow[], file: FileContext): Promise<Evaluation> {
   const result = toResult(bound, rows, file);
-  if (result.state !== "breaking" || !result.failed_rows) return { result, plan };
+  const judged = { ruleId: bound.rule.id, result, plan };
+  if (result.state === "passing" && result.failed_rows === 0) return { ...judged, holdsForSubsets: isMonotonic(bound) };
+  if (result.state !== "breaking" || !result.failed_rows) return judged;
   const columns = sampleColumns(bound, rows, file);
   const isPerRow = judgesEachRow(bound);
-  if (columns.length === 0) return { result, plan, isPerRow };
+  if (columns.length === 0) return { ...judged, isPerRow };
   const mayBeBlank = bound.items || columns.every(({ profile }) => profile.nulls > 0);
   const others = mayBeBlank ? file.fields.filter((field) => !columns.includes(field)).slice(0, CONTEXT_COLUMNS) : [];
   const select = [...selectSampleCells([...columns, ...others], file), ...(file.locate ? ["weir_row"] : [])];
@@ -193,12 +203,16 @@ async function judgeAndSample({ bound, plan }: PlannedRule, rows: SqlRow[], file
     const shown = isBlank ? toSampleRow([...columns, ...others], row, file) : cells;
     return { ...file.locate?.(Number(row.weir_row)), ...shown };
   });
-  return { result: { ...result, samples }, plan, isPerRow };
+  return { ...judged, result: { ...result, samples }, isPerRow };
 }
 
 /** A window function looks at other rows. */
 const judgesEachRow = ({ check, userSql }: BoundRule): boolean =>
   Boolean(kindOf(check).isPerRow) && !userSql.some(hasWindow);
+
+/** Whether taking rows away can only lower the number that fail. */
+const isMonotonic = (bound: BoundRule): boolean =>
+  !bound.items && bound.segments.length === 0 && (judgesEachRow(bound) || bound.check.kind === "key");
 
 /**
  * The most useful come first: the row's key, its segment, the columns that failed, and the

@@ -6,6 +6,7 @@ import { type DataFile, type Relation, TooLargeForDisk, UnreadableFile } from ".
 import type { Rule } from "../model/contract.ts";
 import { fileFailure, OUT_OF_RESOURCES, type Result } from "../model/result.ts";
 import { profileContent } from "../profile/content.ts";
+import type { Field } from "../profile/field.ts";
 import { duckdbEngine } from "../sql/duckdb/engine.ts";
 import { openSession, type Session } from "../sql/duckdb/session.ts";
 import { explainQueryError, isOutOfResources } from "../sql/errors.ts";
@@ -41,14 +42,14 @@ export async function measureFile(request: MeasureFileRequest): Promise<LoadedFi
 
     const knownDateFormats = await request.knownDateFormats;
     const engine = duckdbEngine(session);
-    async function measure(rows: Relation): Promise<MeasuredRelation> {
+    async function measure(rows: Relation, skips?: (fields: Field[]) => string[]): Promise<MeasuredRelation> {
       const profiled = await profileRelation(engine, rows, { contract, arrivedAt, knownDateFormats });
       const { fields, rowCount } = profiled;
       // A job that is sent again under another date must still show as a repeat.
       const ownFields = fields.filter(({ name }) => !rows.layout.keyColumns?.includes(name));
       const [shape, measured] = await Promise.all([
         ownFields.length > 0 ? profileContent(session, rows, ownFields, rowCount, hashKey) : undefined,
-        measureProfiled(profiled, rows, { contract, bytes, companions }),
+        measureProfiled(profiled, rows, { contract, bytes, companions, skipped: skips?.(fields) }),
       ]);
       return { ...measured, measurement: { ...measured.measurement, shape } };
     }

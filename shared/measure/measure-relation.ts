@@ -26,6 +26,8 @@ interface RulesRequest {
   /** The delivery's size; absent for rows that came from no file. */
   bytes?: number;
   companions?: Companions;
+  /** The ids of rules to leave out. */
+  skipped?: string[];
 }
 
 /** Rows that came from no file have no layout and no findings. */
@@ -72,14 +74,14 @@ export async function profileRelation(
 export async function measureProfiled(
   { rowCount, fields, context }: ProfiledRelation,
   relation: Measurable,
-  { contract, bytes, companions = new Map() }: RulesRequest,
+  { contract, bytes, companions = new Map(), skipped }: RulesRequest,
 ): Promise<MeasuredRelation> {
   const columns = fields.length > 0 ? { fields, find: columnFinder(fields) } : await unnamedColumns(contract, context);
   const freshness = contract.freshness && columns.find.one(contract.freshness.column);
   const parts = linedParts(relation, rowCount);
   const locate = parts.length > 0 ? (row: number) => placeOf(parts, row) : undefined;
   const [evaluations, newest] = await Promise.all([
-    evaluateAnyRules({ ...context, ...columns, contract, rowCount, bytes, companions, locate }),
+    evaluateAnyRules({ ...context, ...columns, contract, rowCount, bytes, companions, locate }, skipped),
     freshness && !freshness.ambiguous ? measureNewest(freshness, context) : undefined,
   ]);
   const { layout, findings } = withSafeNames(relation, fields);
@@ -94,10 +96,13 @@ export async function measureProfiled(
 }
 
 /** The catalog is slow to load, so a contract without rules does not load it. */
-async function evaluateAnyRules(file: Omit<FileContext, "key" | "namesakes">): Promise<Evaluation[]> {
+async function evaluateAnyRules(
+  file: Omit<FileContext, "key" | "namesakes">,
+  skipped?: string[],
+): Promise<Evaluation[]> {
   if (file.contract.rules.length === 0 && !file.contract.grain) return [];
   const { evaluateRules } = await import("./evaluate-rules.ts");
-  return evaluateRules(file);
+  return evaluateRules(file, skipped);
 }
 
 /** JSON with no records has no columns, so none can be called missing. Any that a rule names is found, and is empty. */

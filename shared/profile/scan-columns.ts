@@ -34,7 +34,11 @@ const COLUMNS_PER_SCAN = 16;
 const STACK = { minColumns: 8, maxColumns: 128, maxRows: 10_000, maxCells: 250_000 };
 const STACKED_NAMES = { cell: "cell", value: "cell_value", pivot: "cell_pivot" };
 
-export const ownNames = ({ cell, pivot }: ColumnScan): ColumnNames => ({ cell, value: `${cell}v`, pivot: pivot.toExponential() });
+export const ownNames = ({ cell, pivot }: ColumnScan): ColumnNames => ({
+  cell,
+  value: `${cell}v`,
+  pivot: pivot.toExponential(),
+});
 
 /** Returns each column's aggregates by name. */
 export async function scanColumns(

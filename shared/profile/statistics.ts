@@ -65,7 +65,12 @@ export function readStatistics({ type, utc, moments }: StatisticsPlan, row: SqlR
  * Moments from sums, which also work on weighted rows. `count` is the aggregate that counts the values. The sums are
  * of distances from `pivot`, any number near the values, because squares of large numbers would lose the variance.
  */
-export function summedMoments(value: string, count: string, pivot: { value: number; sql: string }, source: AggregateSource): Moments {
+export function summedMoments(
+  value: string,
+  count: string,
+  pivot: { value: number; sql: string },
+  source: AggregateSource,
+): Moments {
   const distance = `(${value} - ${pivot.sql})`;
   return {
     aggregates: { numbers: count, sum: sumOf(distance, source), squares: sumOf(`${distance} * ${distance}`, source) },

@@ -1,6 +1,7 @@
 /** Finds every row that broke a rule. */
 
 import type { Relation } from "../../formats/types.ts";
+import type { Field } from "../../profile/field.ts";
 import type { Session } from "../../sql/duckdb/session.ts";
 import { quoteText } from "../../sql/quote.ts";
 import type { Evaluation } from "../evaluate-rules.ts";
@@ -12,8 +13,8 @@ export interface LoadedRows extends MeasuredRelation {
   session: Session;
   relation: Relation;
   parts: LinedPart[];
-  /** Measures other rows of the session in the same way. */
-  measure(relation: Relation): Promise<MeasuredRelation>;
+  /** Measures other rows of the session in the same way, but for the rules whose ids `skips` gives. */
+  measure(relation: Relation, skips: (fields: Field[]) => string[]): Promise<MeasuredRelation>;
   /** The table of each rule's failed rows, once it has been made. */
   failures: Map<Evaluation, string>;
 }

@@ -31,20 +31,23 @@ export async function splitParquet(session: Session, { path }: FileSource, bad: 
   const good = selectGood(path, columns, bad);
   const options = await writeOptions(session, path, columns);
   const values = columns.map(keepingOptional).join(", ");
-  const copyOf = (from: string): string => `copy (select ${values} from ${from}) to ${quoteText(to)} (${options})`;
-  const required = columns.filter(({ isRequired }) => isRequired);
-  if (required.length === 0) await session.query(copyOf(`(${good})`));
-  else {
-    // DuckDB marks a column as required only if it can tell that there are no nulls, as it can from a table.
-    await session.query(`create or replace table parquet_copy as from (${good}) limit 0`);
-    for (const { name } of required)
-      await session.query(`alter table parquet_copy alter ${quoteName(name)} set not null`);
-    await session.query(`insert into parquet_copy ${good}`);
-    await session.query(`${copyOf("parquet_copy")}; drop table parquet_copy`);
+  /** Returns the index of a column that came out otherwise, or -1. */
+  async function write(from: string): Promise<number> {
+    await session.query(`copy (select ${values} from ${from}) to ${quoteText(to)} (${options})`);
+    const written = await readColumns(session, to);
+    return columns.findIndex((column, index) => !sameColumn(column, written[index]));
   }
 
-  const written = await readColumns(session, to);
-  const changed = columns.findIndex((column, index) => !sameColumn(column, written[index]));
+  let changed = await write(`(${good})`);
+  if (columns[changed]?.isRequired) {
+    // DuckDB marks a column as required only if it can tell that there are no nulls, as it always can from a table.
+    await session.query(`create or replace table parquet_copy as from (${good}) limit 0`);
+    for (const { name } of columns.filter(({ isRequired }) => isRequired))
+      await session.query(`alter table parquet_copy alter ${quoteName(name)} set not null`);
+    await session.query(`insert into parquet_copy ${good}`);
+    changed = await write("parquet_copy");
+    await session.query("drop table parquet_copy");
+  }
   if (changed >= 0) throw new CannotSplit(`Weir cannot write column ${changed + 1} with the Parquet type that it has`);
 }
 
@@ -58,12 +61,15 @@ function selectGood(path: string, columns: ParquetColumn[], { places, selectBad 
     const value = isMillis ? `#${index + 1}::timestamp_ms` : `#${index + 1}`;
     return `${value} as ${quoteName(name)}`;
   });
-  const rows = `(select *, row_number() over () - 1 as ${PLACE} from ${scanOf(path)})`;
-  const filter =
+  // A column of this name hides DuckDB's own, which lets several threads read the file.
+  const hidesPlace = columns.some(({ name }) => /^file_row_number/i.test(name));
+  const place = hidesPlace ? "row_number() over () - 1" : "file_row_number";
+  const rows = `(select ${values.join(", ")}, ${place} as ${PLACE} from ${scanOf(path)})`;
+  const isGood =
     places.length <= MAX_LISTED_ROWS
       ? `not list_contains([${places.join(", ")}], ${PLACE})`
       : `${PLACE} not in (${selectBad}) order by ${PLACE}`;
-  return `select ${values.join(", ")} from ${rows} where ${filter}`;
+  return `select * exclude (${PLACE}) from ${rows} where ${isGood}`;
 }
 
 /** DuckDB writes the old INT96 timestamps only to the microsecond. */

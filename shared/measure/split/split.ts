@@ -2,12 +2,16 @@
 
 import { scratchPath } from "../../formats/bytes/source.ts";
 import type { FileSource, Relation } from "../../formats/types.ts";
+import type { Field } from "../../profile/field.ts";
 import type { Session } from "../../sql/duckdb/session.ts";
 import { explainQueryError } from "../../sql/errors.ts";
+import { groupBy } from "../../util/collections.ts";
 import { formatPercent, withThousands } from "../../util/numbers.ts";
+import { allInParallel } from "../../util/parallel.ts";
 import { brokenRules, type LoadedRows, selectFailures } from "../bad-rows/failures.ts";
 import { countMalformed, numberedRows } from "../bad-rows/places.ts";
-import type { MeasureRequest } from "../types.ts";
+import type { Evaluation } from "../evaluate-rules.ts";
+import type { Measurement, MeasureRequest } from "../types.ts";
 import { compressAs } from "./compress.ts";
 import { countParquetRows, splitParquet } from "./parquet.ts";
 import { splitText } from "./text.ts";
@@ -23,8 +27,10 @@ export async function splitDelivery(rows: LoadedRows, delivered: Delivered, requ
   try {
     refuseLayout(rows.relation);
     const counts = await markBadRows(rows, request);
-    const copies = await writeCopies(rows, delivered);
-    const { measurement } = await rows.measure(await goodRelation(rows));
+    const [copies, measurement] = await allInParallel(
+      writeCopies(rows, delivered),
+      measureGoodRows(rows, counts.badRows),
+    );
     return { ...counts, copies, measurement };
   } catch (error) {
     const failure = explainQueryError(error);
@@ -94,6 +100,29 @@ async function readPlaces(session: Session, select: string): Promise<number[]> {
   const result = await session.run(`select place::double from (${select}) order by 1`);
   const [places = []] = await result.getColumnsJS();
   return places as number[];
+}
+
+async function measureGoodRows(rows: LoadedRows, badRows: number): Promise<Measurement> {
+  const { measurement } = await rows.measure(await goodRelation(rows), (fields) =>
+    readAlike(fields, rows.fields) ? rulesSureToPass(rows.evaluations, badRows) : [],
+  );
+  return measurement;
+}
+
+/** Without its bad values a column may get another type, and then a rule may read it otherwise. */
+function readAlike(some: Field[], others: Field[]): boolean {
+  const readings = (fields: Field[]): string =>
+    JSON.stringify(fields.map(({ name, type, spelling, ambiguous }) => [name, type, spelling, ambiguous]));
+  return readings(some) === readings(others);
+}
+
+/** The ids of the rules that no row failed, that fewer rows cannot break, and that will still have a row to judge. */
+function rulesSureToPass(evaluations: Evaluation[], badRows: number): string[] {
+  const isSure = ({ holdsForSubsets, result }: Evaluation): boolean =>
+    Boolean(holdsForSubsets) && (result.evaluated_rows ?? 0) > badRows;
+  return groupBy(evaluations, ({ ruleId }) => ruleId).flatMap((parts) =>
+    parts.every(isSure) ? (parts[0]?.ruleId ?? []) : [],
+  );
 }
 
 /** A view of the good rows. They are not parsed or copied again. */

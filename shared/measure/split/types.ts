@@ -14,7 +14,7 @@ export interface GoodRows {
   landedRows: number;
   /** The path of each file's copy, in the delivery's order. A file with no bad row has none. They go with the session. */
   copies: (string | undefined)[];
-  /** Of the good rows alone. */
+  /** Of the good rows alone. Its results may leave out rules that they cannot break. */
   measurement: Measurement;
 }
 

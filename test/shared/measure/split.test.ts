@@ -184,6 +184,20 @@ test("failed rows do not give a personal partition's value in the part's name", 
   ]);
 });
 
+test.each([
+  ["2", []],
+  ["1.0", ["is_unique:code"]],
+])("a rule that passed is run on the good rows only if they read otherwise: %s", async (code, broken) => {
+  const path = newPath();
+  await writeFile(path, `code,amount\n1,1\n${code},2\n4,2\n${broken.length ? "x" : 3},-1\n`);
+  const contract = parseContract({ columns: { amount: { min: 0 }, code: { unique: true } } });
+  const files = [{ name: "a.csv", path }];
+  const file = await measureFile({ files, contract, arrivedAt: "2027-01-04T00:00:00Z", hashKey: "key" });
+  const good = await file.split({ ruleIds: file.rowRules, threshold: 1 }).finally(file.close);
+  const unique = good.measurement.results.filter(({ column }) => column === "code");
+  expect(unique).toMatchObject(broken.map((id) => ({ id, state: "breaking" })));
+});
+
 test("zstd stays zstd", async () => {
   const plain = newPath();
   await writeFile(plain, "id,amount\n1,5\n2,-5\n3,6\n");
@@ -194,13 +208,16 @@ test("zstd stays zstd", async () => {
 });
 
 test.each([
-  ["compression zstd, kv_metadata {owner: 'sales'}, field_ids {id: 7}", 500],
-  ["compression uncompressed, write_timestamp_as_int96 true", 3],
-])("Parquet written with %s keeps its schema, metadata and order", async (options, every) => {
+  ["compression zstd, kv_metadata {owner: 'sales'}, field_ids {id: 7}", 500, "note"],
+  ["compression uncompressed, write_timestamp_as_int96 true", 3, "note"],
+  ["compression snappy", 3, "file_row_number"],
+])("Parquet written with %s keeps its schema, metadata and order", async (options, every, note) => {
   const path = newPath();
   await session.query(`create or replace table orders (id int not null, amount decimal(9, 2), "Paid at" timestamp_ms,
-      tags varchar[], place struct(city varchar, zip smallint));
-    insert into orders select i, if(i % ${every} = 1, -1, i), '2027-01-04 10:00:00.123', ['a', i::varchar], ('Rome', i)
+      tags varchar[], place struct(city varchar, zip smallint), sent timestamp_ms not null default '2027-01-04',
+      lots int[] not null default [1], ${note} text not null default 'x');
+    insert into orders (id, amount, "Paid at", tags, place)
+      select i, if(i % ${every} = 1, -1, i), '2027-01-04 10:00:00.123', ['a', i::varchar], ('Rome', i)
       from range(1000) numbers(i);
     insert into orders (id, amount) values (1000, -1);
     copy orders to '${path}' (format parquet, ${options})`);

@@ -1,4 +1,6 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { seeded } from "../formats/seeded.ts";
 import { columnFile, measure, queryFile, rule, textFile } from "../measure/measuring.ts";
 
 /** Measures several columns in one file, since each file costs a session. */
@@ -8,6 +10,29 @@ async function profiles(columns: string[][], contract = {}, request = {}) {
   const lines = [columns.map((_, at) => `x${at}`), ...rows].map((row, n) => [n || "n", ...row].join("\t"));
   return (await measure(textFile(lines.join("\n"), "data.tsv"), contract, request)).columns.slice(1);
 }
+
+test("a column among many of its kind has the same profile as among few", { timeout: 60_000 }, async () => {
+  const kinds = [
+    fc.integer().map(String),
+    fc.integer({ min: -1e6, max: 1e6 }).map((cents) => String(cents / 100)),
+    fc.constantFrom("2027-01-04", "2026-12-31", "2027-02-28"),
+    fc.constantFrom("1/2/2027", "3/4/2027", "5/6/2027", "13/1/2027"),
+    fc.constantFrom("true", "FALSE"),
+    fc.constantFrom("x", "y", '""'),
+  ];
+  const odd = fc.constantFrom("", "", "007", "1.5", "NaN", "2027-02-30");
+  const tables = fc.constantFrom(...kinds).chain((kind) => {
+    const cell = fc.oneof({ arbitrary: kind, weight: 800 }, { arbitrary: odd, weight: 1 });
+    // The type is guessed from the first hundred rows, so some odd values disprove a guess.
+    return fc.array(fc.array(cell, { minLength: 200, maxLength: 200 }), { minLength: 12, maxLength: 12 });
+  });
+  const unnamed = (columns) => columns.map(({ name, ...profile }) => profile);
+  const property = fc.asyncProperty(tables, async (columns) => {
+    const few = [...(await profiles(columns.slice(0, 6))), ...(await profiles(columns.slice(6)))];
+    expect(unnamed(await profiles(columns))).toEqual(unnamed(few));
+  });
+  await fc.assert(property, seeded(12));
+});
 
 test("a text column's type loses nothing", async () => {
   const cases = [
