@@ -1,4 +1,4 @@
-// Seeds a ledger, then reports each read route's time and items read, and how soon the dashboard shows.
+// Seeds a ledger, then reports each read route's time and items read, how soon the dashboard shows, and a full export.
 import { mkdtemp, rm } from "node:fs/promises";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -13,6 +13,7 @@ import { openLocal } from "../../shared/local/open.ts";
 import { DAY, now, shift } from "../../shared/util/time.ts";
 import { launchChromium } from "./chromium.ts";
 import { countReads, type Reads } from "./counting.ts";
+import { measureExport } from "./export.ts";
 import { datasetName, judgedFile, seed, seedDataset } from "./seed.ts";
 
 const { values } = parseArgs({
@@ -104,7 +105,7 @@ async function measureRoutes(fetchApi: FetchApi, reads: Reads, routes: Record<st
   console.table(rows);
 }
 
-async function measurePages(fetchApi: FetchApi, { dataset, wideRunId }: Subjects): Promise<void> {
+async function measurePages(fetchApi: FetchApi, reads: Reads, { dataset, wideRunId }: Subjects): Promise<void> {
   const views = [
     { name: "overview", hash: "#/", shows: ".trend" },
     { name: "dataset", hash: `#/dataset${searchOf({ name: dataset })}`, shows: "canvas" },
@@ -140,6 +141,7 @@ async function measurePages(fetchApi: FetchApi, { dataset, wideRunId }: Subjects
       };
     }
     console.table(rows);
+    console.table({ "export of every run": await measureExport(browser, server.url, reads) });
   } finally {
     await Promise.all([browser.close(), server.close()]);
   }
@@ -163,8 +165,9 @@ try {
   const app = createApi(gate, { reviewer: () => "bench" });
   const fetchApi: FetchApi = (request) => app.fetch(request);
   const subjects = await subjectsOf(apiClient(fetchApi), wideDataset);
-  await measureRoutes(fetchApi, countReads(dynamo.client), routesOf(subjects));
-  await measurePages(fetchApi, subjects);
+  const reads = countReads(dynamo.client);
+  await measureRoutes(fetchApi, reads, routesOf(subjects));
+  await measurePages(fetchApi, reads, subjects);
 } finally {
   await Promise.all([local.close(), dynamo.close()]);
   await rm(folder, { recursive: true, force: true });

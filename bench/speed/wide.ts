@@ -9,6 +9,7 @@ import { parseArgs } from "node:util";
 import { median } from "simple-statistics";
 import { parse } from "yaml";
 import { copied, FOLDER, orders, wideFile, workbook, written } from "./inputs.ts";
+import { smallFiles } from "./small-files.ts";
 import { timeProcess } from "./time-process.ts";
 import { ordersFile } from "./workload.ts";
 
@@ -75,6 +76,14 @@ async function withHistory(days: number): Promise<Job> {
   };
 }
 
+async function backfillOf(count: number): Promise<Job> {
+  const state = join(FOLDER, "state");
+  return {
+    args: ["backfill", await smallFiles(count), "--state", state],
+    before: () => rm(state, { recursive: true, force: true }),
+  };
+}
+
 const JOBS: Record<string, () => Promise<Job>> = {
   "1M rows, gzip CSV": () => ordersAs("orders.csv.gz", "format csv, compression gzip"),
   "1M rows, zstd CSV": () => ordersAs("orders.csv.zst", "format csv, compression zstd"),
@@ -106,6 +115,8 @@ const JOBS: Record<string, () => Promise<Job>> = {
     withOneGigabyte(check(await ordersFile(FOLDER, { rows: 10 * MILLION, format: "parquet" }), ...RULES)),
   "replay, 30 files of 2k rows": async () => ({ args: ["replay", await feed(30), "--json"] }),
   "replay, 300 files of 2k rows": async () => ({ args: ["replay", await feed(300), "--json"] }),
+  "backfill, 300 files of 100 rows": () => backfillOf(300),
+  "backfill, 10,000 files of 100 rows": () => backfillOf(10_000),
   "init, 1M rows": async () => ({ args: ["init", await csv(MILLION)] }),
   "suite of a count and stats, 1M rows": async () => {
     const tests = [

@@ -43,14 +43,21 @@ type Shown = { runs?: string[]; checked_at?: string };
 type Period = { from: string; until?: string };
 type SaveOptions = { replaces?: string | null; force?: boolean };
 
+/** Is told how many items have come, whenever more are to follow. */
+export type OnProgress = (count: number) => void;
+
 /** Follows a listing to its end. */
-export async function allItems<Item>(load: (cursor?: string) => Promise<Page<Item>>): Promise<Item[]> {
+export async function allItems<Item>(
+  load: (cursor?: string) => Promise<Page<Item>>,
+  onProgress?: OnProgress,
+): Promise<Item[]> {
   const items: Item[] = [];
   let cursor: string | undefined;
   do {
     const page = await load(cursor);
     items.push(...page.items);
     cursor = page.next ?? undefined;
+    if (cursor) onProgress?.(items.length);
   } while (cursor);
   return items;
 }

@@ -92,7 +92,7 @@ export function AuditTrail({ dataset }: { dataset?: string }): VNode {
         <ExportCsv
           name="reviews"
           fields={EXPORTED}
-          rows={() => allItems((cursor) => api.reviews({ dataset, cursor, limit: 500 }))}
+          rows={(onProgress) => allItems((cursor) => api.reviews({ dataset, cursor, limit: 500 }), onProgress)}
         />
       }
     >

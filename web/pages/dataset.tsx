@@ -116,7 +116,7 @@ function History({ status }: { status: DatasetStatus }): VNode {
         <Card
           title="Runs with findings"
           count={sizeOf({ data: runs.data && { ...runs.data, items: notable } })}
-          tools={<ExportRuns runs={async () => (await runs.loadAll()).filter(hasFindings)} />}
+          tools={<ExportRuns runs={async (onProgress) => (await runs.loadAll(onProgress)).filter(hasFindings)} />}
         >
           <RunTable runs={notable} first={10} />
         </Card>

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { allItems } from "../../shared/api/client.ts";
+import { allItems, type OnProgress } from "../../shared/api/client.ts";
 import { ACTIONS } from "../../shared/model/actions.ts";
 import { RUN_STATES, type RunSummary } from "../../shared/model/records.ts";
 import { api, type Listed, useListed, useLoaded } from "../lib/api.ts";
@@ -10,13 +10,16 @@ import { Listing, sizeOf } from "../parts/loading.tsx";
 import { ExportRuns, RunTable } from "../parts/run-table.tsx";
 
 /** The runs that the address's filters select: the first pages, and a way to load them all. */
-export function useRuns(limit: number, dataset?: string): Listed<RunSummary> & { loadAll(): Promise<RunSummary[]> } {
+export function useRuns(
+  limit: number,
+  dataset?: string,
+): Listed<RunSummary> & { loadAll(onProgress: OnProgress): Promise<RunSummary[]> } {
   const { params } = useRoute();
   const names = ["action", "state", "from", "to", "search"];
   const filter = { dataset, ...Object.fromEntries(names.map((name) => [name, params.get(name)?.trim() || undefined])) };
   return {
     ...useListed((cursor) => api.runs({ ...filter, limit, cursor }), [filter]),
-    loadAll: () => allItems((cursor) => api.runs({ ...filter, limit: 500, cursor })),
+    loadAll: (onProgress) => allItems((cursor) => api.runs({ ...filter, limit: 500, cursor }), onProgress),
   };
 }
 

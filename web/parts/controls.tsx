@@ -1,6 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { OnProgress } from "../../shared/api/client.ts";
 import type { Cell } from "../../shared/model/profile.ts";
+import { counted } from "../../shared/util/numbers.ts";
 import { toCsv } from "../lib/csv.ts";
 import { saveCsv } from "../lib/download.ts";
 import { explain } from "../lib/errors.ts";
@@ -79,7 +81,7 @@ export function Segments({ param, label, options }: ParamProps & { options: [str
 
 interface DownloadProps extends Parent {
   name: string;
-  load(): Promise<BlobPart[]>;
+  load(onProgress: OnProgress): Promise<BlobPart[]>;
   disabled?: boolean;
 }
 
@@ -87,20 +89,22 @@ interface DownloadProps extends Parent {
 export function Download({ name, load, disabled, children }: DownloadProps): VNode {
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState("");
+  const [rows, setRows] = useState(0);
   async function save(): Promise<void> {
     setBusy(true);
     setProblem("");
     try {
-      saveCsv(name, await load());
+      saveCsv(name, await load(setRows));
     } catch (error) {
       setProblem(`Nothing was saved. ${explain(error as Error)}`);
     }
     setBusy(false);
+    setRows(0);
   }
   return (
     <>
       <button type="button" disabled={disabled || busy} aria-busy={busy} onClick={save}>
-        {children}
+        {rows > 0 ? `${counted(rows, "row")} so far…` : children}
       </button>
       {problem && (
         <p class="notice bad" role="alert">
@@ -112,7 +116,7 @@ export function Download({ name, load, disabled, children }: DownloadProps): VNo
 }
 
 /** The rows, or how to load all of them where the page holds only some. */
-export type Exported<Row> = Row[] | (() => Promise<Row[]>);
+export type Exported<Row> = Row[] | ((onProgress: OnProgress) => Promise<Row[]>);
 
 interface ExportProps<Field extends string> {
   name: string;
@@ -121,7 +125,9 @@ interface ExportProps<Field extends string> {
 }
 
 export function ExportCsv<Field extends string>({ name, fields, rows }: ExportProps<Field>): VNode {
-  const load = async (): Promise<BlobPart[]> => [toCsv(fields, Array.isArray(rows) ? rows : await rows())];
+  const load = async (onProgress: OnProgress): Promise<BlobPart[]> => [
+    toCsv(fields, Array.isArray(rows) ? rows : await rows(onProgress)),
+  ];
   return (
     <Download name={`weir-${name}`} load={load} disabled={Array.isArray(rows) && rows.length === 0}>
       Export CSV

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import type { OnProgress } from "../../shared/api/client.ts";
 import { blocks } from "../../shared/model/actions.ts";
 import type { RunSummary } from "../../shared/model/records.ts";
 import { counted } from "../../shared/util/numbers.ts";
@@ -34,7 +35,7 @@ const EXPORTED = [
 export function ExportRuns({ runs }: { runs: Exported<RunRow> }): VNode {
   const flatten = (rows: RunRow[]) =>
     rows.map((run) => ({ ...run, checks_ran: run.checks?.ran, checks_learning: run.checks?.learning }));
-  const rows = Array.isArray(runs) ? flatten(runs) : () => runs().then(flatten);
+  const rows = Array.isArray(runs) ? flatten(runs) : (onProgress: OnProgress) => runs(onProgress).then(flatten);
   return <ExportCsv name="runs" fields={EXPORTED} rows={rows} />;
 }
 
