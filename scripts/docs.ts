@@ -21,8 +21,12 @@ interface Section {
 const SECTIONS: Section[] = [
   { title: "Values", kinds: ["value"], summaryHeading: "A row passes when" },
   { title: "Rows and keys", kinds: ["sql", "key", "schema"], summaryHeading: "Passes when" },
-  { title: "Statistics and size", kinds: ["size", "statistic"], summaryHeading: "What must be in range" },
-  { title: "Other files", kinds: ["reference", "control"], summaryHeading: "Passes when" },
+  {
+    title: "Statistics and size",
+    kinds: ["size", "statistic", "extreme", "aggregate", "change"],
+    summaryHeading: "What must be in range",
+  },
+  { title: "Other files", kinds: ["reference", "comparison", "control"], summaryHeading: "Passes when" },
 ];
 
 const inRepository = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url));

@@ -1,6 +1,4 @@
-import type * as z from "zod";
 import { withThousands } from "../util/numbers.ts";
-import type { exclusiveBounds } from "./catalog/arguments.ts";
 import type { Bounds } from "./types.ts";
 
 /** Describes the values that a range leaves out. */
@@ -11,14 +9,33 @@ export function describeOutside({ min, max }: Bounds<number | string>): string {
 }
 
 /** Describes the values that a range allows. */
-export function describeRange({ min, max }: Bounds): string {
+export function describeRange({ min, max }: Bounds<number | string>): string {
   if (min === undefined) return `at most ${withThousands(max ?? "")}`;
   if (max === undefined) return `at least ${withThousands(min)}`;
   return min === max ? withThousands(min) : `${withThousands(min)} to ${withThousands(max)}`;
 }
 
 /** A statistic must meet every bound that is given. */
-export type StatisticBounds = Bounds & z.infer<typeof exclusiveBounds>;
+export interface StatisticBounds<End = number> extends Bounds<End> {
+  above?: End;
+  below?: End;
+  /** Its own ends are forbidden too. */
+  not_between?: [End, End];
+}
+
+export const endsOf = <End>({ min, max, above, below, not_between: gap }: StatisticBounds<End>): End[] =>
+  [min, max, above, below, ...(gap ?? [])].filter((end) => end !== undefined);
+
+/** The bounds that are given, each converted. */
+export function mapBounds<From, To>(bounds: StatisticBounds<From>, convert: (end: From) => To): StatisticBounds<To> {
+  const converted: StatisticBounds<To> = {};
+  for (const key of ["min", "max", "above", "below"] as const) {
+    const end = bounds[key];
+    if (end !== undefined) converted[key] = convert(end);
+  }
+  const gap = bounds.not_between;
+  return gap ? { ...converted, not_between: [convert(gap[0]), convert(gap[1])] } : converted;
+}
 
 export function isWithin(value: number, bounds: StatisticBounds): boolean {
   const { min = -Infinity, max = Infinity, above, below, not_between: gap } = bounds;
@@ -29,7 +46,7 @@ export function isWithin(value: number, bounds: StatisticBounds): boolean {
 }
 
 /** Ends the sentence "expected …". */
-export function describeBounds({ min, max, above, below, not_between: gap }: StatisticBounds): string {
+export function describeBounds({ min, max, above, below, not_between: gap }: StatisticBounds<number | string>): string {
   const parts = [
     (min ?? max) !== undefined && describeRange({ min, max }),
     above !== undefined && `above ${withThousands(above)}`,

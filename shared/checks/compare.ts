@@ -64,13 +64,16 @@ function timeSides(field: Field, text: string, instant: Date, context: ValueCont
   return [asTime(field, context, fitsSpelling(text, ISO_ZONED) ? "UTC" : context.timezone), timestampSql(instant)];
 }
 
-/** A condition such as `column >= bound`. `bound` is a number, the digits of one, or an ISO 8601 date or time. */
-export function compare(field: Field, operator: string, bound: string | number, context: ValueContext): string {
+/** `bound` is a number, the digits of one, or an ISO 8601 date or time. */
+export function comparedSides(field: Field, bound: string | number, context: ValueContext): Sides {
   const text = String(bound);
   const instant = isoInstant(text);
-  const sides = instant ? timeSides(field, text, instant, context) : numberSides(field, text, context);
-  return sides.join(` ${operator} `);
+  return instant ? timeSides(field, text, instant, context) : numberSides(field, text, context);
 }
+
+/** A condition such as `column >= bound`. */
+export const compare = (field: Field, operator: string, bound: string | number, context: ValueContext): string =>
+  comparedSides(field, bound, context).join(` ${operator} `);
 
 /** A stored NaN or infinity prints as `nan`, `inf` or `-inf`, however the rule spells it. */
 function printedForm({ storedAs, type }: Field, text: string): string {

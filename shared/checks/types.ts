@@ -1,7 +1,10 @@
 import type * as z from "zod";
 import type { DIMENSIONS } from "../model/result.ts";
 import type { control, literal, reference } from "./catalog/arguments.ts";
+import type { AggregateCheck, ChangeCheck } from "./kinds/aggregate.ts";
+import type { ComparisonCheck } from "./kinds/comparison.ts";
 import type { ControlCheck } from "./kinds/control.ts";
+import type { ExtremeCheck } from "./kinds/extreme.ts";
 import type { KeyCheck } from "./kinds/key.ts";
 import type { ReferenceCheck } from "./kinds/reference.ts";
 import type { SchemaCheck } from "./kinds/schema.ts";
@@ -24,10 +27,24 @@ export interface CatalogEntry<Argument> {
 
 /** A catalog entry of any kind. */
 export type Check =
-  ValueCheck | KeyCheck | StatisticCheck | SqlCheck | SchemaCheck | SizeCheck | ReferenceCheck | ControlCheck;
+  | ValueCheck
+  | KeyCheck
+  | StatisticCheck
+  | SqlCheck
+  | SchemaCheck
+  | SizeCheck
+  | ReferenceCheck
+  | ControlCheck
+  | ExtremeCheck
+  | AggregateCheck
+  | ChangeCheck
+  | ComparisonCheck;
 
 export type Literal = z.infer<typeof literal>;
-export type Reference = z.infer<typeof reference>;
+export type Reference = z.infer<typeof reference> & {
+  /** The columns that the other dataset's contract calls personal. The gate adds them. */
+  personal?: string[];
+};
 export type Control = z.infer<typeof control>;
 
 /** A range that includes its ends. A missing end is open. */

@@ -25,6 +25,11 @@ function splitNames(text: string): string[] {
 /** A list, or `"a, b"`. A name that holds a comma needs the list. */
 export const columnListSchema: z.ZodType<string[]> = z.union([nameSchema.transform(splitNames), z.array(nameSchema)]);
 
+const thresholdSchema = z.union([
+  share,
+  z.strictObject({ below: share.refine((below) => below > 0, "no share is below 0") }),
+]);
+
 export const ruleKeys = z.strictObject({
   rule_id: nameSchema.describe("Names the rule's result"),
   check_type: z.string().describe("An entry of the check catalog"),
@@ -32,7 +37,7 @@ export const ruleKeys = z.strictObject({
   column_name: columnListSchema.optional().describe('A column or glob, or several as a list or as "a, b"'),
   check_against_value: z.unknown().optional().describe("The check's argument, native or inside a string"),
   filter_condition: z.string().optional().describe("SQL; only rows where it is true are evaluated"),
-  threshold: share.default(0).describe("The share of evaluated rows that may fail"),
+  threshold: thresholdSchema.default(0).describe("The share of evaluated rows that may fail, or { below: share }"),
   tolerated_rows: count.default(0).describe("Rows that may fail whatever the threshold"),
   group_by: columnListSchema.optional().describe("Judge each segment of these columns by itself"),
   is_active: flagSchema.default(true),
@@ -79,7 +84,9 @@ function toRule(keys: z.output<typeof ruleKeys>, context: z.RefinementCtx): Rule
     columns,
     argument: parsePart(check.argument, keys.check_against_value, context, ["check_against_value"]),
     filter: keys.filter_condition,
-    threshold: keys.threshold,
+    ...(typeof keys.threshold === "number"
+      ? { threshold: keys.threshold }
+      : { threshold: keys.threshold.below, isThresholdExclusive: true }),
     toleratedRows: keys.tolerated_rows,
     groupBy: keys.group_by ?? [],
     severity: keys.is_mandatory ? "CRITICAL" : (keys.severity ?? "HIGH"),

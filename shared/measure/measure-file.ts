@@ -10,6 +10,7 @@ import type { Field } from "../profile/field.ts";
 import { duckdbEngine } from "../sql/duckdb/engine.ts";
 import { openSession, type Session } from "../sql/duckdb/session.ts";
 import { explainQueryError, isOutOfResources } from "../sql/errors.ts";
+import { userSqlOf } from "../sql/user-sql.ts";
 import { badRowMethods } from "./bad-rows/loaded.ts";
 import { linedParts } from "./bad-rows/places.ts";
 import { type MeasuredRelation, measureProfiled, profileRelation } from "./measure-relation.ts";
@@ -83,7 +84,7 @@ async function readCompanions(session: Session, request: MeasureFileRequest): Pr
   return loadCompanions(session, request);
 }
 
-const hasUserSql = ({ check, filter }: Rule): boolean => Boolean(filter) || check === "custom_sql";
+const hasUserSql = (rule: Rule): boolean => userSqlOf(rule).length > 0;
 
 /** Keeps the SQL that a user wrote from reaching any file but the delivery and its companions. */
 async function lockToInputs(session: Session, relation: Relation, companions: Companions): Promise<void> {

@@ -16,6 +16,8 @@ export interface Rule {
   argument: unknown;
   filter?: string;
   threshold: number;
+  /** The share of failed rows must stay below the threshold, and may not equal it. */
+  isThresholdExclusive?: true;
   /** Rows that may fail whatever the threshold. */
   toleratedRows: number;
   groupBy: string[];

@@ -3,6 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { updateIncident, withInternal } from "../alerts/incident.ts";
 import { describeFindings } from "../alerts/messages.ts";
+import { CHANGE_CHECK } from "../checks/change.ts";
 import { refreshReport } from "../gate/state/quarantine-files.ts";
 import { refreshSummary } from "../gate/state/runs.ts";
 import type { Gate } from "../gate/types.ts";
@@ -76,8 +77,8 @@ export async function eraseFromBaselines(gate: Gate, bodies: RunBody[]): Promise
     const quoted = runs.flatMap(({ results }) => results.filter(isOwnFigure));
     if (quoted.length === 0) continue;
     const figures = new Set(quoted.map(({ id, observed }) => `${id} ${observed}`));
-    const quotesPurged = ({ id, kind, observed, expected, lower, upper }: Result): boolean =>
-      kind === "monitor" &&
+    const quotesPurged = ({ id, kind, type, observed, expected, lower, upper }: Result): boolean =>
+      (kind === "monitor" || type === CHANGE_CHECK) &&
       [expected, lower, upper].some((figure) => figure !== observed && figures.has(`${id} ${figure}`));
     await inParallel(await followersOf(gate, runs), (runId) =>
       updateBody(gate, runId, (body) => {
@@ -115,7 +116,7 @@ function withoutMentions(body: RunBody, purged: RunBody): RunBody {
 }
 
 function withoutExtremes(stored: Observation, namesErased?: boolean): Observation {
-  const observation = upgradeObservation(stored);
+  const { figures, ...observation } = upgradeObservation(stored);
   const columns = observation.learned.columns.map((column, index) => ({
     ...column,
     ...(namesErased && { name: positionalName(index), spelled: undefined }),
@@ -205,7 +206,7 @@ export async function eraseCopies(gate: Gate, runId: string): Promise<void> {
   add(purged);
   for (const follower of followers) {
     const erasedIds = follower.run.results
-      .filter(({ type, observed }) => VALUE_MONITORS.has(type) && observed === undefined)
+      .filter(({ type, observed }) => (VALUE_MONITORS.has(type) || type === CHANGE_CHECK) && observed === undefined)
       .map(({ id }) => id);
     if (erasedIds.length > 0 || follower.mentionsErased) add(follower, erasedIds);
   }

@@ -17,12 +17,16 @@ export const COUNTING_TYPES: RegExp = /_ratio$|count|^(new_values|new_patterns|l
 /** The monitors whose history holds figures that can equal a cell. */
 export const VALUE_MONITORS: ReadonlySet<string> = new Set(["min", "max", "mean", "magnitude"]);
 
-// A stored result has no field for these three facts, so they are read from its message.
+// A stored result has no field for these facts, so they are read from its message.
 
 /** "The oldest day is ...": the minimum or maximum is of a date column. */
 const ABOUT_A_DATE = /(^|: )The (oldest|newest) /;
 /** The 42 in "... In one: The mean of x is 42; expected ...", from a rule with `group_by`. */
 const SEGMENT_STATISTIC = /(?<=\. In one: The .* is )(?!in range|out of range).*?(?=; expected|$)/s;
+/** The date in "The latest day is 2027-01-04; expected ...", from a rule on an extreme. */
+const EXTREME_DATE = /(?<=^The (?:earliest|latest) .* is )\d[-\d :.]+(?=; expected)/s;
+/** The bounds of a rule, as its message words them. */
+const STATED_BOUNDS = /(?<=; expected )[^;]*$/;
 /** The names of other columns that have the same fault. */
 const OTHER_COLUMNS = / \(also out of range: .*\)$/s;
 
@@ -32,6 +36,15 @@ const STATISTIC_NAMES: Record<string, string> = {
   magnitude: "typical size",
   stddev: "standard deviation",
   control_total: "sum",
+  change_from_previous: "aggregate",
+  difference_from_dataset: "aggregate",
+};
+
+/** Where a rule's expected figure comes from. */
+const SOURCES: Record<string, string> = {
+  sum: "in the first query",
+  change_from_previous: "before",
+  difference_from_dataset: "in the other file",
 };
 
 const LARGEST_FACTOR = 1000;
@@ -42,6 +55,12 @@ const GAP_UNITS = { years: 2 * 365 * 24, months: 60 * 24, weeks: 14 * 24, days: 
 /** Whether a result's figures, and the message that states them, could give a cell away. */
 export const mayRevealCell = ({ column, observed, type }: Result): boolean =>
   column !== null && typeof observed === "number" && !COUNTING_TYPES.test(type);
+
+/** Whether a result states such a figure in any form: of the file, of a segment, or as a date in its message. */
+export const statesValue = (result: Result): boolean =>
+  mayRevealCell(result) ||
+  EXTREME_DATE.test(result.message) ||
+  (result.segments ?? []).some(({ observed }) => observed !== undefined && mayRevealCell({ ...result, observed: 0 }));
 
 /** Whether a result is about the oldest or newest value of a date column. */
 export const isDateExtreme = ({ message }: Result): boolean => ABOUT_A_DATE.test(message);
@@ -54,7 +73,11 @@ const isBreaking = ({ state, found_state }: Result): boolean => (found_state ?? 
 export function withoutValues(result: Result): Result {
   const { samples, segments, ...withoutCells } = result;
   if (!mayRevealCell(result)) {
-    return { ...withoutCells, message: result.message.replace(SEGMENT_STATISTIC, "out of range") };
+    const place = isBreaking(result) ? "out of range" : "in range";
+    return {
+      ...withoutCells,
+      message: result.message.replace(SEGMENT_STATISTIC, "out of range").replace(EXTREME_DATE, place),
+    };
   }
   const { observed, expected, lower, upper, deviation, z_score, ...withoutFigures } = withoutCells;
   const otherColumns = OTHER_COLUMNS.exec(result.message)?.[0] ?? "";
@@ -85,8 +108,11 @@ function againstDelay({ upper }: Result, hours: number): string {
 
 function againstBounds(result: Result, observed: number): string {
   const [min, max] = [result.lower ?? undefined, result.upper ?? undefined];
-  const side = max !== undefined && observed > max ? "too high" : "too low";
-  return `is ${isBreaking(result) ? side : "in range"}; expected ${describeRange({ min, max })}`;
+  const isLow = min !== undefined && observed <= min;
+  const isHigh = max !== undefined && observed >= max;
+  const side = isLow === isHigh ? "out of range" : `too ${isLow ? "low" : "high"}`;
+  const bounds = STATED_BOUNDS.exec(result.message)?.[0] ?? describeRange({ min, max });
+  return `is ${isBreaking(result) ? side : "in range"}; expected ${bounds}`;
 }
 
 function againstExpected(result: Result, observed: number): string {
@@ -99,7 +125,7 @@ function againstExpected(result: Result, observed: number): string {
 
 function sourceOfExpected({ kind, type }: Result): string {
   if (kind === "monitor") return "usual";
-  return type === "sum" ? "in the first query" : "the sidecar says";
+  return SOURCES[type] ?? "the sidecar says";
 }
 
 /** Gives one digit only, so that a reader who knows the usual figure still cannot work out this one. */

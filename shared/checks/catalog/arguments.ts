@@ -3,12 +3,16 @@ import { isScalar, parseDocument, visit } from "yaml";
 import * as z from "zod";
 import { formatSchema } from "../../formats/schema.ts";
 import type { ColumnType } from "../../model/profile.ts";
-import { duration, number, share, textThat } from "../../model/schemas/values.ts";
+import { count, duration, number, share, textThat } from "../../model/schemas/values.ts";
 import { findRegexProblem } from "../../sql/regex.ts";
+import { hasBalancedParentheses, tokenize } from "../../sql/tokens.ts";
 import { isNumberText } from "../../util/numbers.ts";
 import { MINUTE } from "../../util/time.ts";
-import type { StatisticBounds } from "../bounds.ts";
+import { endsOf, mapBounds, type StatisticBounds } from "../bounds.ts";
+import type { ChangeLimit, DifferenceLimit } from "../change.ts";
 import { isoInstant } from "../compare.ts";
+import type { Comparison } from "../kinds/comparison.ts";
+import type { ExtremeBounds } from "../kinds/extreme.ts";
 import type { Bounds } from "../types.ts";
 
 /** Parses text such as `[18, 99]` or `{"id": "int"}`. A number that would print differently, like `01`, stays text. */
@@ -77,13 +81,13 @@ export const bound: z.ZodType<string | number> = z
   .union([z.number(), z.string().trim()], BOUND_HELP)
   .refine((value) => typeof value === "number" || isNumberText(value) || isoInstant(value), BOUND_HELP);
 
+const isDate = (end: string | number): boolean => isoInstant(String(end)) !== undefined;
 const sortValue = (end: string | number): number => isoInstant(String(end))?.getTime() ?? Number(end);
 
 function checkEnds({ min, max }: Bounds<string | number>, context: z.RefinementCtx): void {
   const refuse = (message: string): void => context.addIssue({ code: "custom", message });
   if (min === undefined && max === undefined) refuse("a range needs a min or a max");
   if (min === undefined || max === undefined) return;
-  const isDate = (end: string | number): boolean => isoInstant(String(end)) !== undefined;
   // A date as the max stands for its whole day, so the min may be a time on that day.
   const isSameDay = String(min).startsWith(`${max}T`);
   if (isDate(min) !== isDate(max)) refuse("min and max must both be numbers or both dates");
@@ -106,31 +110,91 @@ export function range<T extends string | number>(end: z.ZodType<T>): z.ZodType<B
   return z.preprocess(unpackRange, ends.superRefine(checkEnds));
 }
 
-/** What the range of a statistic may have besides `min` and `max`. `not_between` forbids its own ends too. */
-export const exclusiveBounds = z.object({
-  above: number.optional(),
-  below: number.optional(),
-  not_between: z
-    .tuple([number, number])
-    .refine(([low, high]) => low <= high, "the smaller number comes first")
-    .optional(),
-});
+/** The keys of a statistic's range. `exclusiveEnd` is for `above`, `below` and `not_between`. */
+function statisticEnds<End extends string | number>(
+  end: z.ZodType<End>,
+  exclusiveEnd = end,
+): { [Key in keyof StatisticBounds<End>]-?: z.ZodOptional<z.ZodType<StatisticBounds<End>[Key]>> } {
+  const gap = z
+    .tuple([exclusiveEnd, exclusiveEnd])
+    .refine(([low, high]) => !(sortValue(low) > sortValue(high)), "the smaller number comes first");
+  return {
+    min: optional(end).optional(),
+    max: optional(end).optional(),
+    above: exclusiveEnd.optional(),
+    below: exclusiveEnd.optional(),
+    not_between: gap.optional(),
+  };
+}
 
-function checkStatisticEnds({ min, max, above, below, not_between }: StatisticBounds, context: z.RefinementCtx): void {
+function checkStatisticEnds(bounds: StatisticBounds<string | number>, context: z.RefinementCtx): void {
+  const { min, max, above, below, not_between } = bounds;
   const ends = { min: min ?? above, max: max ?? below };
   if (!not_between || (ends.min ?? ends.max) !== undefined) checkEnds(ends, context);
 }
 
 /** A `range` that may also have `above`, `below` and `not_between`. */
 export function statisticRange(end: z.ZodType<number>): z.ZodType<StatisticBounds> {
-  const ends = rangeObject({ min: optional(end).optional(), max: optional(end).optional(), ...exclusiveBounds.shape });
-  return z.preprocess(unpackRange, ends.superRefine(checkStatisticEnds));
+  return z.preprocess(unpackRange, rangeObject(statisticEnds(end, number)).superRefine(checkStatisticEnds));
 }
 
+/** A `statisticRange` of numbers or of dates. */
+export const extremeRange: z.ZodType<ExtremeBounds> = z.preprocess(
+  unpackRange,
+  rangeObject(statisticEnds(bound))
+    .superRefine(checkStatisticEnds)
+    .refine((bounds) => new Set(endsOf(bounds).map(isDate)).size < 2, "the bounds must all be numbers or all dates"),
+);
+
 export const quantileRange: z.ZodType<StatisticBounds & { quantile: number }> = packed(
-  z
-    .strictObject({ quantile: share, min: number.optional(), max: number.optional(), ...exclusiveBounds.shape })
-    .superRefine(checkStatisticEnds),
+  z.strictObject({ quantile: share, ...statisticEnds(number) }).superRefine(checkStatisticEnds),
+);
+
+const AGGREGATE_HELP = "expected an SQL aggregate, such as sum(amount)";
+
+/** It is vetted inside brackets, which it must not close. */
+const aggregateSql = z
+  .string(AGGREGATE_HELP)
+  .trim()
+  .min(1, AGGREGATE_HELP)
+  .refine((sql) => hasBalancedParentheses(tokenize(sql)), "its brackets do not match");
+
+export const aggregateRange: z.ZodType<StatisticBounds & { sql: string }> = packed(
+  z.strictObject({ sql: aggregateSql, ...statisticEnds(number) }).superRefine(checkStatisticEnds),
+);
+
+const DIFFERENCE_HELP = "expected an amount such as 500, or a percentage such as -10%";
+
+const differenceEnds = statisticEnds<string | number>(
+  z.union([number, z.string().regex(/^[-+]?\d+(\.\d+)? ?%$/, DIFFERENCE_HELP)], DIFFERENCE_HELP),
+);
+
+/** Takes the percent signs off the bounds. */
+function toDifferenceLimit<Rest>(
+  given: Rest & StatisticBounds<string | number>,
+  context: z.RefinementCtx,
+): Omit<Rest, keyof StatisticBounds> & DifferenceLimit {
+  const { min, max, above, below, not_between, ...rest } = given;
+  const isPercent = endsOf(given).some((end) => typeof end === "string");
+  if (isPercent && endsOf(given).some((end) => typeof end === "number" && end !== 0)) {
+    context.addIssue({ code: "custom", message: "the bounds must all be amounts or all percentages" });
+  }
+  const bounds = mapBounds(given, (end) => Number.parseFloat(String(end)));
+  checkStatisticEnds(bounds, context);
+  return { ...rest, ...bounds, isPercent };
+}
+
+/** The monitors' history, in which the figures are kept, reaches this far back. */
+const MAX_BASELINE_DELIVERIES = 64;
+
+export const changeLimit: z.ZodType<ChangeLimit> = z.preprocess(
+  unpackRange,
+  rangeObject({
+    sql: aggregateSql.optional(),
+    last: count.pipe(z.number().min(1).max(MAX_BASELINE_DELIVERIES)).default(1),
+    of: z.enum(["mean", "median", "min", "max"]).default("mean"),
+    ...differenceEnds,
+  }).transform(toDifferenceLimit),
 );
 
 const TYPE_NAMES: Record<ColumnType, RegExp> = {
@@ -157,16 +221,28 @@ export const columnType: z.ZodType<ColumnType> = z.preprocess((value) => {
 /** How long a file waits for the other file that a rule needs. */
 const grace = duration.default(15 * MINUTE);
 
-export const reference = packed(
+const otherFile = {
+  reference: z.string().min(1).optional(),
+  dataset: z.string().min(1).optional(),
+  column: names.optional(),
+  format: formatSchema.optional(),
+  grace,
+};
+
+const namesOneFile = (target: { reference?: string; dataset?: string }): boolean =>
+  !target.reference !== !target.dataset;
+const ONE_FILE_HELP = "give either a reference or a dataset";
+
+export const reference = packed(z.strictObject(otherFile).refine(namesOneFile, ONE_FILE_HELP));
+
+/** With no bound, the two figures must be equal. */
+export const comparison: z.ZodType<Comparison> = packed(
   z
-    .strictObject({
-      reference: z.string().min(1).optional(),
-      dataset: z.string().min(1).optional(),
-      column: names.optional(),
-      format: formatSchema.optional(),
-      grace,
-    })
-    .refine((target) => !target.reference !== !target.dataset, "give either a reference or a dataset"),
+    .strictObject({ ...otherFile, statistic: z.enum(["sum", "mean"]).default("sum"), ...differenceEnds })
+    .refine(namesOneFile, ONE_FILE_HELP)
+    .transform((given, context) =>
+      toDifferenceLimit(endsOf(given).length > 0 ? given : { ...given, min: 0, max: 0 }, context),
+    ),
 );
 
 export const control = packed(

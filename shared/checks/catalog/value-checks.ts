@@ -74,6 +74,16 @@ export const VALUE_CHECKS: Record<string, ValueCheck> = {
     passes: (field) => `${field.sql} is not null`,
     fault: () => "missing",
   }),
+  column_exists: valueCheck({
+    summary: "The file has the column, whatever its values.",
+    dimension: "Completeness",
+    argument: is.nothing,
+    example: { column_name: "coupon" },
+    judgesNulls: true,
+    asks: "presence",
+    passes: () => "true",
+    fault: () => "absent",
+  }),
   is_not_blank: valueCheck({
     summary: "The value is not null, empty, or only spaces and invisible characters of any script.",
     dimension: "Completeness",

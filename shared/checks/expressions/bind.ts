@@ -49,6 +49,8 @@ interface BoundSql {
   bindings: Binding[];
 }
 
+/** Stands for the time at which the file arrived. Unlike the clock, it is the same in a recheck or a replay. */
+const ARRIVAL = /^weir_arrived_at$/i;
 /** DuckDB parses these as columns. */
 const CLOCK_WORDS = /^(current_(date|time|timestamp)|localtime(stamp)?)$/i;
 
@@ -114,9 +116,31 @@ export async function parseSql(sql: string | undefined, { engine }: FileContext)
 }
 
 /** `label` starts each alias, which keeps a filter's aliases apart from a condition's. */
-export function bindSql({ sql, tree }: ParsedSql, label: string, file: FileContext): BoundSql {
+export function bindSql(parsed: ParsedSql, label: string, file: FileContext): BoundSql {
+  const { tokens, bindings } = withAliases(parsed, label, file);
+  return { clause: toClause(tokens, new Set(bindings.map(({ alias }) => alias)), file), bindings };
+}
+
+/** Binds what `figureAsCondition` wrote. The clause is the figure alone. */
+export function bindFigure(parsed: ParsedSql, label: string, file: FileContext): BoundSql {
+  const { tokens, bindings } = withAliases(parsed, label, file);
+  const figure = tokens.slice(0, tokens.findLastIndex(({ text }) => text === ")") + 1);
+  const aliases = bindings.map(({ alias }) => alias);
+  return { clause: { sql: file.dialect.userSql(joinTokens(figure)), aliases, failedCalls: [] }, bindings };
+}
+
+/** In the contract's time zone, as columns are read. Swedish spells a time as SQL does. */
+const arrivalSql = ({ arrivedAt, timezone }: ValueContext): string =>
+  `timestamp '${new Date(arrivedAt).toLocaleString("sv-SE", { timeZone: timezone })}'`;
+
+function withAliases(
+  { sql, tree }: ParsedSql,
+  label: string,
+  file: FileContext,
+): { tokens: BoundToken[]; bindings: Binding[] } {
   const tokens = tokenize(sql);
   const uses = usesIn(tree, (name, asksPresence) => {
+    if (ARRIVAL.test(name)) return undefined;
     const field = (asksPresence ? byPresence(file) : file.find).one(name);
     if (field || CLOCK_WORDS.test(name)) return field;
     const isQuoted = tokens.some(({ text }) => text === quoteName(name));
@@ -129,6 +153,7 @@ export function bindSql({ sql, tree }: ParsedSql, label: string, file: FileConte
     const { field, use } = uses.columns.get(offset) ?? {};
     const gives = uses.results.get(offset);
     offset += Buffer.byteLength(token.text);
+    if (ARRIVAL.test(token.path?.join(".") ?? "")) return { text: arrivalSql(file) };
     if (!field || !use) return { ...token, gives };
     const readings = readingsOf(field, use, file);
     const key = JSON.stringify([field.name, readings]);
@@ -136,8 +161,7 @@ export function bindSql({ sql, tree }: ParsedSql, label: string, file: FileConte
     bindings.set(key, binding);
     return { text: binding.alias };
   });
-  const aliases = new Set([...bindings.values()].map(({ alias }) => alias));
-  return { clause: toClause(renamed, aliases, file), bindings: [...bindings.values()] };
+  return { tokens: renamed, bindings: [...bindings.values()] };
 }
 
 /** The reading that each alias takes. */

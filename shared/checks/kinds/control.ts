@@ -10,7 +10,7 @@ import { describeColumns, describeFilter, stateOf } from "../plan/judge-rows.ts"
 import type { BoundRule, RuleOutcome } from "../plan/types.ts";
 import type { CatalogEntry, Control } from "../types.ts";
 import type { Kind } from "./kind.ts";
-import { judgeAggregate, planAggregate, SUM_SCALE } from "./statistic.ts";
+import { judgeAggregate, planAggregate, READERS, SUM_SCALE, sumOrCount } from "./statistic.ts";
 
 export interface ControlCheck extends CatalogEntry<Control> {
   kind: "control";
@@ -25,8 +25,6 @@ interface ControlRule extends BoundRule<ControlCheck> {
 const COUNT_NAMES = ["row_count", "record_count", "count", "rows", "records"];
 const TOTAL_NAMES = ["control_total", "total", "sum"];
 
-const sumOrCount = ([value]: string[]): string => (value ? `sum(${value})` : "count(*)");
-
 export const controlKind: Kind<ControlCheck, ControlRule> = {
   bind(bound, file) {
     const { rule, fields, segments } = bound;
@@ -35,7 +33,8 @@ export const controlKind: Kind<ControlCheck, ControlRule> = {
     return [{ ...bound, expected: chooseFigure({ figures, misspelled }, rule.argument as Control, fields[0]?.name) }];
   },
 
-  plan: (bound, scope, context) => planAggregate(bound, scope, context, { reads: "decimals", aggregate: sumOrCount }),
+  plan: (bound, scope, context) =>
+    planAggregate(bound, scope, context, { read: READERS.decimals, aggregate: sumOrCount }),
 
   judge: (bound, counts) => judgeAggregate(bound, counts, compareWithSidecar(bound, counts)),
 };

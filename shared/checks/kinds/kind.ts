@@ -35,6 +35,8 @@ export interface Kind<Entry extends Check = Check, Bound extends BoundRule<Entry
 export interface RuleInputs {
   /** An SQL condition that the user wrote. */
   condition?: string;
+  /** An SQL aggregate that the user wrote. It is bound in place of a condition. */
+  figure?: string;
   /** Columns to check in place of `column_name`. The file may lack them. */
   optionalColumns?: string[];
   /** Finds columns by name, for a check that also takes a whole struct. */

@@ -2,7 +2,7 @@
 
 import { columnFinder } from "../../profile/column-names.ts";
 import { declaredFields } from "../../profile/declared-fields.ts";
-import type { Field, ValueContext } from "../../profile/field.ts";
+import type { Field, ProfiledField, ValueContext } from "../../profile/field.ts";
 import { profileColumns } from "../../profile/profile-columns.ts";
 import { allNotNull, asText, asTime, asValue, readSpelled } from "../../profile/values/read.ts";
 import { isNumeric, isTemporal, numberSpellings } from "../../profile/values/spellings.ts";
@@ -33,7 +33,7 @@ export const referenceKind: Kind<ReferenceCheck, ReferenceRule> = {
   inputs: () => ({ refusesLists: true, rowColumns: "some" }),
 
   async bind(bound, file) {
-    const other = await profileOtherKey(bound, file);
+    const other = await profileOtherColumns(bound, file);
     const otherKeys = comparableKey(other.fields, bound.fields, file).map((key, index) => `${key} as weir_k${index}`);
     const knownKeys = `select distinct ${otherKeys.join(", ")} from ${other.table}`;
     return [{ ...bound, knownKeys, ownKeys: comparableKey(bound.fields, other.fields, file) }];
@@ -54,12 +54,16 @@ export const referenceKind: Kind<ReferenceCheck, ReferenceRule> = {
     judgeRows(bound, counts, `have ${describeColumns(bound)} that is not in ${companionId(bound.rule)}`),
 };
 
-/** Finds the key columns in the other file, and infers their types. */
-async function profileOtherKey(bound: BoundRule, file: FileContext): Promise<{ table: string; fields: Field[] }> {
+/** Finds the counterparts of the rule's columns in the other file, and infers their types. */
+export async function profileOtherColumns(
+  bound: BoundRule,
+  file: FileContext,
+): Promise<{ table: string; fields: ProfiledField[] }> {
   const { rule } = bound;
   const { table = "", columns = [] } = companionFor(rule, file.companions).relation ?? {};
-  const names = (rule.argument as Reference).column ?? bound.fields.map(({ name }) => name);
+  const { column: names = bound.fields.map(({ name }) => name), personal = [] } = rule.argument as Reference;
   if (names.length !== bound.fields.length) throw new Unevaluable("the two keys have different numbers of columns");
+  if (names.length === 0) return { table, fields: [] };
   const find = columnFinder(columns);
   const keyColumns = names.map((name) => {
     const column = find.one(name);
@@ -67,7 +71,11 @@ async function profileOtherKey(bound: BoundRule, file: FileContext): Promise<{ t
     return column;
   });
   const format = referenceFormat(companionId(rule), file.contract);
-  const declared = declaredFields(keyColumns, { format, columns: [], rules: [] });
+  const declared = declaredFields(keyColumns, {
+    format,
+    columns: personal.map((name) => ({ name, pii: true })),
+    rules: [],
+  });
   const { fields } = await profileColumns(declared, { ...file, table });
   return { table, fields };
 }

@@ -1,5 +1,8 @@
 import type { Check } from "../types.ts";
+import { aggregateKind, changeKind } from "./aggregate.ts";
+import { comparisonKind } from "./comparison.ts";
 import { controlKind } from "./control.ts";
+import { extremeKind } from "./extreme.ts";
 import { keyKind } from "./key.ts";
 import type { Kind } from "./kind.ts";
 import { referenceKind } from "./reference.ts";
@@ -19,6 +22,10 @@ const KINDS: { [Entry in Check as Entry["kind"]]: Kind<Entry> } = {
   size: sizeKind,
   reference: referenceKind,
   control: controlKind,
+  extreme: extremeKind,
+  aggregate: aggregateKind,
+  change: changeKind,
+  comparison: comparisonKind,
 };
 
 export const kindOf = (check: Check): Kind => KINDS[check.kind];

@@ -6,12 +6,12 @@ import { toCount } from "../../sql/aggregates.ts";
 import { allOf, anyOf } from "../../sql/conditions.ts";
 import type { SqlRow } from "../../sql/engine.ts";
 import { roundToDigits, withThousands } from "../../util/numbers.ts";
-import { describeBounds, isWithin, type StatisticBounds } from "../bounds.ts";
+import { describeBounds, endsOf, isWithin, mapBounds, type StatisticBounds } from "../bounds.ts";
 import { hasGlob, splitByColumn } from "../plan/columns.ts";
 import { fails, misshapen, unusableAsKey } from "../plan/conditions.ts";
 import { describeColumns, describeFailedColumns, describeFilter, judgeRows, stateOf } from "../plan/judge-rows.ts";
 import { planRows } from "../plan/plan-rows.ts";
-import type { BoundRule, RuleOutcome, RulePlan, RuleScope } from "../plan/types.ts";
+import type { BoundRule, FileContext, RuleOutcome, RulePlan, RuleScope } from "../plan/types.ts";
 import type { Bounds, CatalogEntry } from "../types.ts";
 import type { Kind } from "./kind.ts";
 
@@ -31,23 +31,33 @@ export const SUM_SCALE = 12;
 /** Threads add in no fixed order, so digits past this many differ from run to run. */
 const STABLE_DIGITS = 12;
 
-const READERS = {
+/** Reads a column's values. One that cannot be read gives null. */
+type Reader = (field: Field, context: ValueContext) => string;
+
+export const READERS: Record<StatisticCheck["reads"], Reader> = {
   values: asKey,
   numbers: asNumber,
-  decimals: (field: Field, context: ValueContext) => asDecimal(field, context, SUM_SCALE),
+  decimals: (field, context) => asDecimal(field, context, SUM_SCALE),
 };
+
+export const sumOrCount = ([value]: string[]): string => (value ? `sum(${value})` : "count(*)");
+
+/** The statistics of several columns cannot be combined, so each column gets its own result. */
+export function perColumn<Bound extends BoundRule>(bound: Bound, file: FileContext): Bound[] {
+  const isPerColumn = bound.check.columns.max === Infinity;
+  const namesSeveral = bound.rule.columns.length > 1 || hasGlob(bound.rule, file);
+  return isPerColumn && namesSeveral ? splitByColumn(bound) : [bound];
+}
 
 export const statisticKind: Kind<StatisticCheck> = {
   needsJudgedSegment: true,
 
-  bind(bound, file) {
-    // The statistics of several columns cannot be combined, so each column gets its own result.
-    const isPerColumn = bound.check.columns.max === Infinity;
-    const namesSeveral = bound.rule.columns.length > 1 || hasGlob(bound.rule, file);
-    return isPerColumn && namesSeveral ? splitByColumn(bound) : [bound];
-  },
+  bind: perColumn,
 
-  plan: (bound, scope, context) => planAggregate(bound, scope, context, { ...bound.check, needsSegment: true }),
+  plan(bound, scope, context) {
+    const { reads, aggregate } = bound.check;
+    return planAggregate(bound, scope, context, { read: READERS[reads], aggregate, needsSegment: true });
+  },
 
   judge: (bound, counts) => judgeAggregate(bound, counts, judgeStatistic(bound, counts), { needsType: true }),
 };
@@ -57,13 +67,13 @@ export function planAggregate(
   bound: BoundRule,
   scope: RuleScope,
   context: ValueContext,
-  { reads, aggregate, needsSegment }: Pick<StatisticCheck, "reads" | "aggregate"> & { needsSegment?: boolean },
+  { read, aggregate, needsSegment }: Pick<StatisticCheck, "aggregate"> & { read: Reader; needsSegment?: boolean },
 ): RulePlan {
   const { fields, rule } = bound;
-  const values = fields.map((field) => READERS[reads](field, context));
+  const values = fields.map((field) => read(field, context));
   const failures = fields.map((field, index) => fails(field, `${values[index]} is not null`));
   const evaluated = fields.length > 0 ? anyOf(fields.map(isNotNull)) : "true";
-  const unusable = fields.map((field) => (reads === "values" ? unusableAsKey(field, context) : misshapen(field)));
+  const unusable = fields.map((field) => (read === READERS.values ? unusableAsKey(field, context) : misshapen(field)));
   const unreadable = anyOf([...unusable, allOf([scope.unsure, evaluated])]);
   const plan = planRows(bound, scope, context, { evaluated, failures, unreadable, needsSegment });
   const observed = aggregate(values, rule.argument ?? {}, context);
@@ -75,10 +85,10 @@ export function judgeAggregate(
   bound: BoundRule,
   counts: SqlRow,
   outcome: RuleOutcome,
-  options?: { needsType: boolean },
+  options?: { needsType: boolean; type?: "number" | "date" },
 ): RuleOutcome {
-  const notNumbers = `have ${describeFailedColumns(bound, counts)} that is not a number`;
-  const rows = judgeRows(bound, counts, toCount(counts.unreadable) > 0 ? "cannot be counted" : notNumbers, options);
+  const ofOtherType = `have ${describeFailedColumns(bound, counts)} that is not a ${options?.type ?? "number"}`;
+  const rows = judgeRows(bound, counts, toCount(counts.unreadable) > 0 ? "cannot be counted" : ofOtherType, options);
   if (rows.state === "breaking") return rows;
   return { failed_rows: rows.failed_rows, evaluated_rows: rows.evaluated_rows, ...outcome };
 }
@@ -107,22 +117,31 @@ function whyUndefined(valueCount: number): string {
 }
 
 /** With `isMasked`, the outcome says only whether the value is in range. */
-export function judgeBounds(subject: string, observed: number, bounds: StatisticBounds, isMasked = false): RuleOutcome {
-  const holds = isWithin(observed, bounds);
+export function judgeBounds(
+  subject: string,
+  observed: number,
+  bounds: StatisticBounds<number | string>,
+  isMasked = false,
+  holds = isWithin(observed, mapBounds(bounds, Number)),
+): RuleOutcome {
   const place = holds ? "in range" : "out of range";
   const message = `${subject} is ${isMasked ? place : withThousands(observed)}; expected ${describeBounds(bounds)}`;
-  return { ...limitsOf(bounds), state: stateOf(holds), observed: isMasked ? null : observed, message };
+  return {
+    ...limitsOf(mapBounds(bounds, Number)),
+    state: stateOf(holds),
+    observed: isMasked ? null : observed,
+    message,
+  };
 }
 
 function limitsOf({ min, max, above, below }: StatisticBounds): Pick<RuleOutcome, "lower" | "upper"> {
   return { lower: min ?? above ?? null, upper: max ?? below ?? null };
 }
 
-const significantDigits = (bound = 0): number => bound.toExponential().replace(/e.*|\D/g, "").length;
+const significantDigits = (bound: number): number => bound.toExponential().replace(/e.*|\D/g, "").length;
 
 /** Keeps at least as many digits as the bounds have, so that a value which equals a bound still does. */
-function roundOffNoise(value: number, { min, max, above, below, not_between: gap }: StatisticBounds): number {
-  const ends = [min, max, above, below, ...(gap ?? [])];
-  const digits = Math.max(STABLE_DIGITS, ...ends.map(significantDigits));
+export function roundOffNoise(value: number, bounds: StatisticBounds): number {
+  const digits = Math.max(STABLE_DIGITS, ...endsOf(bounds).map(significantDigits));
   return Number.isInteger(value) ? value : roundToDigits(value, digits);
 }

@@ -1,8 +1,9 @@
 import type { Rule } from "../../model/contract.ts";
 import { Unevaluable } from "../../sql/errors.ts";
 import { columnsIn } from "../../sql/tree.ts";
+import { figureAsCondition } from "../../sql/user-sql.ts";
 import { findCheck } from "../catalog/catalog.ts";
-import { bindSql, parseSql } from "../expressions/bind.ts";
+import { bindFigure, bindSql, parseSql } from "../expressions/bind.ts";
 import { kindOf } from "../kinds/registry.ts";
 import { reachItems } from "../nested/items.ts";
 import {
@@ -31,7 +32,7 @@ export async function bindRule(rule: Rule, wholeFile: FileContext): Promise<Boun
   const inputs = kind.inputs?.(rule, check) ?? {};
 
   const filterSql = await parseSql(rule.filter, wholeFile);
-  const conditionSql = await parseSql(inputs.condition, wholeFile);
+  const conditionSql = await parseSql(inputs.figure ? figureAsCondition(inputs.figure) : inputs.condition, wholeFile);
   const userSql = [filterSql, conditionSql].filter((parsed) => parsed !== undefined);
   const namesInSql = userSql.flatMap(({ tree }) => columnsIn(tree).map(({ name }) => name));
   const names = [...rule.columns, ...rule.groupBy, ...(inputs.optionalColumns ?? []), ...namesInSql];
@@ -47,7 +48,7 @@ export async function bindRule(rule: Rule, wholeFile: FileContext): Promise<Boun
   const fields = inputs.optionalColumns?.flatMap(find.all) ?? requireColumns(rule.columns, find, file);
   const segments = requireColumns(rule.groupBy, file.find, file);
   const filter = filterSql && bindSql(filterSql, "filter", file);
-  const condition = conditionSql && bindSql(conditionSql, "condition", file);
+  const condition = conditionSql && (inputs.figure ? bindFigure : bindSql)(conditionSql, "condition", file);
   const bound: BoundRule = {
     id: rule.id,
     rule,

@@ -50,20 +50,22 @@ export function judgeRows(
   const rows = (items ? `items of ${items.name}` : "rows") + describeFilter(bound);
   if (evaluated === 0) return { ...totals, state: "exception", message: `No ${rows} to judge` };
 
-  const holds = failed <= rule.toleratedRows || failed / evaluated <= rule.threshold;
+  const share = failed / evaluated;
+  const isAllowedShare = rule.isThresholdExclusive ? share < rule.threshold : share <= rule.threshold;
+  const holds = failed <= rule.toleratedRows || isAllowedShare;
   const unreadable = toCount(counts.unreadable);
   const advice = holds ? undefined : adviceFor(bound, needsType);
   let message = `${withThousands(failed)} of ${withThousands(evaluated)} ${rows} ${fault}`;
-  if (failed > 0) message += ` (${formatPercent(failed / evaluated)}${describeAllowance(rule)})`;
+  if (failed > 0) message += ` (${formatPercent(share)}${describeAllowance(rule)})`;
   if (unreadable > 0)
     message += `; in ${withThousands(unreadable)} of them it cannot read ${describeUnreadable(bound)}`;
   if (advice) message += `: ${advice}`;
   return { ...totals, state: stateOf(holds), message };
 }
 
-function describeAllowance({ threshold, toleratedRows }: Rule): string {
+function describeAllowance({ threshold, isThresholdExclusive, toleratedRows }: Rule): string {
   const allowances: string[] = [];
-  if (threshold > 0) allowances.push(formatPercent(threshold));
+  if (threshold > 0) allowances.push(`${isThresholdExclusive ? "under " : ""}${formatPercent(threshold)}`);
   if (toleratedRows > 0) allowances.push(`${withThousands(toleratedRows)} rows`);
   return allowances.length > 0 ? `; ${allowances.join(" or ")} allowed` : "";
 }

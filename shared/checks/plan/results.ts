@@ -61,6 +61,7 @@ function judgeSegments(bound: BoundRule, rows: SqlRow[], file: FileContext): Rul
   const worstFirst = [...new Set([...broken, ...judged])];
   return {
     ...verdict,
+    ...(judged[0]?.column && { column: judged[0].column }),
     failed_rows: judged.reduce((sum, { failed_rows = 0 }) => sum + failed_rows, 0),
     evaluated_rows: judged.reduce((sum, { evaluated_rows = 0 }) => sum + evaluated_rows, 0),
     segments: worstFirst.slice(0, MAX_SEGMENTS_KEPT).map(({ row, state, failed_rows, evaluated_rows, observed }) => {

@@ -86,4 +86,5 @@ export interface RulePlan extends AggregateSource {
 export type RuleOutcome = Pick<
   Result,
   "state" | "message" | "failed_rows" | "evaluated_rows" | "observed" | "expected" | "lower" | "upper"
->;
+> &
+  Partial<Pick<Result, "column">>;

@@ -18,6 +18,7 @@ import { decide } from "../../verdict/decide.ts";
 import { applyOverrides, isSuppressed, type SuppressionPeriod } from "../../verdict/overrides.ts";
 import { type JobClaims, jobFindings } from "./job-findings.ts";
 import { withoutKeyColumns } from "./key-columns.ts";
+import { rulesAgainstHistory } from "./rule-history.ts";
 import { asRefused, asSplit, resultsAfterSplit, type SplitAttempt, trySplit } from "./set-aside.ts";
 
 /** A delivery, and what it is judged against. */
@@ -163,7 +164,8 @@ function concludeOnRows(subject: Subject, measured: Measured): Judgement {
     durationMs,
   });
   const ofJob = jobFindings(subject.job ?? {}, measurement, contract.format);
-  const found = mergeResults([...(subject.findings ?? []), ...ofJob, ...measurement.results], monitors.results);
+  const { results: ofRules, figures } = rulesAgainstHistory(measurement, contract.rules, history);
+  const found = mergeResults([...(subject.findings ?? []), ...ofJob, ...ofRules], monitors.results);
   const results = applyOverrides(found, at, suppressions);
   const verdict = decide(results, contract.actions);
   const run: Run = {
@@ -185,7 +187,12 @@ function concludeOnRows(subject: Subject, measured: Measured): Judgement {
     results: worstFirst(results),
   };
   const standing = blocks(verdict.action) ? "held" : "accepted";
-  return { run, history, observation: { ...position, standing, rowCount: run.row_count, learned: monitors.learned } };
+  const { learned } = monitors;
+  return {
+    run,
+    history,
+    observation: { ...position, standing, rowCount: run.row_count, learned, ...(figures && { figures }) },
+  };
 }
 
 /** A rule may have a monitor's id, such as `row_count`. The rule keeps it, and the monitor's gets a prefix. */

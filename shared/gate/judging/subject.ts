@@ -1,5 +1,6 @@
 /** Gathers what a delivery is judged against: its contract, and what the ledger keeps for its dataset. */
 
+import { companionId } from "../../checks/companions/locate.ts";
 import type { Reference } from "../../checks/types.ts";
 import { type DatasetRecord, datasetKey, loadSettings } from "../../ledger/datasets.ts";
 import { ledgerHistory } from "../../ledger/history.ts";
@@ -58,13 +59,19 @@ export async function subjectOf(gate: Gate, arrival: Arrival): Promise<Subject> 
   };
 }
 
-/** Another dataset's file is read as that dataset's own contract says, unless the rule gives a format. */
+/**
+ * Another dataset's file is read as that dataset's own contract says, unless the rule gives a format.
+ * What that contract calls personal stays so.
+ */
 export async function withReferenceFormat(gate: Gate, rule: Rule): Promise<Rule> {
-  const reference = rule.check === "referential_integrity" ? (rule.argument as Reference) : undefined;
-  if (!reference?.dataset || reference.format) return rule;
+  const reference = companionId(rule) ? (rule.argument as Reference) : undefined;
+  const statesItsFigure = rule.check === "difference_from_dataset";
+  if (!reference?.dataset || (reference.format && !statesItsFigure)) return rule;
   const record = await gate.ledger.get<DatasetRecord>(datasetKey(reference.dataset));
-  const { format } = contractOf(gate, reference.dataset, record?.doc.last_run.file);
-  return Object.keys(format).length > 0 ? { ...rule, argument: { ...reference, format } } : rule;
+  const { format, columns } = contractOf(gate, reference.dataset, record?.doc.last_run.file);
+  const personal = columns.filter(({ pii }) => pii).map(({ name }) => name);
+  const argument: Reference = { ...(Object.keys(format).length > 0 && { format }), ...reference, personal };
+  return { ...rule, argument };
 }
 
 /** This release may refuse a rule that an earlier one saved. Such a rule becomes an error result in every run. */

@@ -1,3 +1,4 @@
+import type { Figures } from "../../checks/change.ts";
 import type { Layout } from "../../formats/types.ts";
 import type { ColumnType } from "../../model/profile.ts";
 import type { DecimalMark } from "../../profile/values/written-numbers.ts";
@@ -20,6 +21,8 @@ export interface Observation {
   rowCount: number | null;
   standing: Standing;
   learned: FileStats;
+  /** What the rules that limit change measured. */
+  figures?: Figures;
 }
 
 /**

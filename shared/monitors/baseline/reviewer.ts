@@ -1,4 +1,5 @@
 /** Stands in for a person when past files are replayed or backfilled. */
+import { CHANGE_CHECK } from "../../checks/change.ts";
 import { blocks } from "../../model/actions.ts";
 import type { Contract } from "../../model/contract.ts";
 import { isFailure, type Result } from "../../model/result.ts";
@@ -35,8 +36,10 @@ export function assumedReviewer(): Reviewer {
   };
 }
 
-/** Whether a monitor found something that does not become normal by itself. */
+/** Whether a monitor, or a limit on change, found something that does not become normal by itself. */
 function needsPerson(result: Result, { learned }: Observation, { actions }: Contract): boolean {
+  if (result.type === CHANGE_CHECK)
+    return typeof result.expected === "number" && isFailure(result) && blocks(actions[result.severity]);
   if (result.kind !== "monitor" || !isFailure(result)) return false;
   const stats = result.column === null ? learned : learned.columns.find(({ name }) => name === result.column);
   return blocks(actions[result.severity]) || stats?.marks?.[result.type as MonitorName] === "faulty";

@@ -9,9 +9,12 @@ const words = (list: string): Set<string> => new Set(list.split(" "));
 const FUNCTIONS = words(
   "abs ceil ceiling floor round sign sqrt power pow exp ln mod coalesce nullif if cast try_cast " +
     "length lower upper trim ltrim rtrim substr substring replace reverse strpos starts_with " +
-    "year quarter month day hour minute second date_trunc",
+    "year quarter month day hour minute second date_trunc " +
+    "count sum avg min max stddev_pop stddev_samp var_pop var_samp",
 );
-const KEYWORDS_BEFORE_BRACKET = words("and or not in between case when then else like is from decimal");
+const KEYWORDS_BEFORE_BRACKET = words(
+  "and or not in between case when then else like is from decimal filter where distinct",
+);
 const CAST_TYPES = words("integer int bigint double decimal date timestamp boolean");
 const OPERATORS = words("( ) , + - * % = <> < <= > >= ! |");
 const DUCKDB_ONLY = words("ilike similar glob collate isnull notnull");
@@ -44,6 +47,8 @@ function translate(text: string, near: (offset: number) => string): string {
   if (/^\d/.test(text)) return before === "interval" ? `'${text}'` : text;
   // Between integers, Trino's division drops the remainder.
   if (text === "/") return after === "/" ? refuse("//") : "* 1e0 /";
+  // Trino rounds the mean of decimals to their own scale.
+  if (before === "avg" && text === "(") return after === "distinct" ? refuse("avg(distinct …)") : "(1e0 * ";
   if (text === "=" && before === "=") return "";
   if (!/^[\p{L}_][^']*$/u.test(text)) return OPERATORS.has(text) || text === "." ? text : refuse(text);
   if (DUCKDB_ONLY.has(word)) return refuse(word.toUpperCase());

@@ -1,19 +1,19 @@
 import type { Rule } from "../../model/contract.ts";
-import { openSession } from "../duckdb/session.ts";
+import { openSession, type Session } from "../duckdb/session.ts";
+import { userSqlOf } from "../user-sql.ts";
 import { vetExpression } from "./expression.ts";
 
 /** Vets a rule's SQL without any data. Its column names can only be checked later, against a file. */
 export async function findRuleSqlProblem(rule: Rule): Promise<string | undefined> {
-  const condition = rule.check === "custom_sql" ? String(rule.argument) : undefined;
-  if (!condition && !rule.filter) return undefined;
+  if (userSqlOf(rule).length === 0) return undefined;
   const session = await openSession();
-  try {
-    for (const [key, sql] of Object.entries({ check_against_value: condition, filter_condition: rule.filter })) {
-      const vetted = sql && (await vetExpression(session, sql));
-      if (vetted && "problem" in vetted) return `${key}: ${vetted.problem}`;
-    }
-    return undefined;
-  } finally {
-    await session.close();
+  return vetRule(session, rule).finally(session.close);
+}
+
+export async function vetRule(session: Session, rule: Rule): Promise<string | undefined> {
+  for (const [key, sql] of userSqlOf(rule)) {
+    const vetted = await vetExpression(session, sql);
+    if ("problem" in vetted) return `${key}: ${vetted.problem}`;
   }
+  return undefined;
 }

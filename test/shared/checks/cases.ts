@@ -48,6 +48,7 @@ const rows = (failed_rows, evaluated_rows, state = failed_rows > 0 ? "breaking" 
   failed_rows,
   evaluated_rows,
 });
+const says = (message) => ({ state: "breaking", message });
 const observed = (value, state) => ({ state, observed: value });
 
 const HAND_WORKED = [
@@ -131,6 +132,33 @@ const HAND_WORKED = [
   [rule("sum_in_range", "amount", [200, 200]), observed(200, "passing")],
   [rule("sum_in_range", "amount", { max: 0.3 }, { filter_condition: "id in (8, 9)" }), observed(0.3, "passing")],
   [rule("sum_in_range", "code", { min: 0 }), rows(4, 9)],
+  [rule("column_exists", "site"), rows(0, 10)],
+  [rule("column_exists", "nowhere"), { state: "error" }],
+  [rule("column_count_in_range", null, { below: 15 }), observed(15, "breaking")],
+  [rule("min_in_range", "amount", [-5, -5]), observed(-5, "passing")],
+  [rule("min_in_range", "amount", { above: -5 }), observed(-5, "breaking")],
+  [rule("min_in_range", "code", { min: 0 }), rows(4, 9)],
+  [rule("max_in_range", "amount", { below: 100 }), observed(100, "breaking")],
+  [rule("max_in_range", "amount", { not_between: [0, 99] }), observed(100, "passing")],
+  [
+    rule("min_in_range", "day", { min: "2027-01-01" }),
+    says("The earliest day is 2026-12-31; expected at least 2027-01-01"),
+  ],
+  [rule("max_in_range", "stamp", ["2027-02-01", "2027-02-01"]), { state: "passing" }],
+  [rule("max_in_range", "stamp", { above: "2027-02-01" }), { state: "breaking" }],
+  [rule("max_in_range", "stamp", { above: "2027-02-01T05:59:59Z" }), { state: "passing" }],
+  [rule("max_in_range", "day", { max: "2028-01-01" }, { filter_condition: "id > 99" }), observed(null, "breaking")],
+  [rule("aggregate_in_range", null, { sql: "sum(amount) / count(*)", max: 20 }), observed(20, "passing")],
+  [rule("aggregate_in_range", null, { sql: "max(id) - min(id) -- span", below: 8 }), observed(8, "breaking")],
+  [rule("aggregate_in_range", null, { sql: "count(*) filter (where paid)", min: 3 }), observed(3, "passing")],
+  [rule("aggregate_in_range", null, { sql: "avg(customer)", above: 26.25 }), observed(26.25, "breaking")],
+  [rule("aggregate_in_range", null, { sql: "sum(code)", min: 0 }), rows(4, 10)],
+  [rule("aggregate_in_range", null, { sql: "max(id) filter (where id > 99)", min: 0 }), observed(null, "breaking")],
+  [rule("aggregate_in_range", null, { sql: "amount", min: 0 }), { state: "error" }],
+  [rule("change_from_previous", "amount", ["-10%", "10%"]), observed(200, "learning")],
+  [rule("is_not_null", "id", null, { threshold: { below: 0.1 } }), rows(1, 10)],
+  [rule("is_not_null", "id", null, { threshold: { below: 0.11 } }), rows(1, 10, "passing")],
+  [rule("custom_sql", null, "stamp > weir_arrived_at - interval 35 hour"), rows(6, 9)],
   [rule("mean_in_range", "customer", [26, 27]), observed(26.25, "passing")],
   [rule("stddev_in_range", "quantity", { max: 0.9 }, { filter_condition: "paid" }), observed(1, "breaking")],
   [rule("quantile_in_range", "customer", { quantile: 0.5, max: 25 }), observed(25, "passing")],

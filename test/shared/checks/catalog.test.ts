@@ -21,7 +21,7 @@ describe.each(["csv", "jsonl", "parquet"])("on %s", (format) => {
 test("every check on one file has a hand-worked case", () => {
   const covered = new Set(CASES.map((one) => one.rule.check_type));
   const uncovered = Object.keys(CHECKS).filter((name) => !covered.has(name));
-  expect(uncovered).toEqual(["referential_integrity", "control_total", "control_count"]);
+  expect(uncovered).toEqual(["difference_from_dataset", "referential_integrity", "control_total", "control_count"]);
 });
 
 test.each(Object.entries(CHECKS))("the example of %s is a valid rule that survives JSON", (name, { example }) => {
@@ -53,6 +53,10 @@ test.each([
   ["matches_regex", "\\u00e9", /RE2 patterns have no/],
   ["matches_regex", "a(", /regular expression/],
   ["date_format", "YYYY-MM-DD", /"YYYY" is not part/],
+  ["min_in_range", { min: 1, not_between: ["2027-01-01", "2027-01-02"] }, /all be numbers or all dates/],
+  ["change_from_previous", ["-10%", 500], /all be amounts or all percentages/],
+  ["change_from_previous", ["10%", "-10%"], /min is above max/],
+  ["change_from_previous", { last: 7 }, /needs a min or a max/],
   ["is_not_null", 5, /takes no check_against_value/],
   ["referential_integrity", { column: "id" }, /either a reference or a dataset/],
   ["control_total", { sidecar: "{name}" }, /its own sidecar/],
