@@ -1,8 +1,11 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { join, parse } from "node:path";
+import { importDqdl, isRuleset } from "../../shared/authoring/dqdl/import.ts";
+import type { Imported } from "../../shared/authoring/importing/builder.ts";
 import { importOdcs, readOdcs } from "../../shared/authoring/odcs/import.ts";
 import { type ContractDraft, toJsonContract, toYaml } from "../../shared/authoring/write.ts";
+import { readText } from "../../shared/contract/document.ts";
 import { counted } from "../../shared/util/numbers.ts";
 import { EXIT, UsageError } from "../errors.ts";
 import { note, print, printable, printableLines, printJson } from "../output/terminal.ts";
@@ -10,10 +13,29 @@ import { note, print, printable, printableLines, printJson } from "../output/ter
 interface ImportOptions {
   table?: string;
   out?: string;
+  composite?: "column" | "row";
   json?: boolean;
 }
 
 export async function run([path = ""]: string[], options: ImportOptions): Promise<number> {
+  const text = readText(path);
+  const isDqdl = isRuleset(path, text);
+  const { contracts, skipped, differences } = isDqdl ? await importDqdl(text, path, options) : fromOdcs(path, options);
+  if (options.out) await writeAll(options.out, contracts, isDqdl ? parse(path).name : "contract");
+  if (options.json) printJson({ contracts: contracts.map(toJsonContract), left: skipped, differences });
+  else {
+    if (!options.out) print(printableLines(toYaml(contracts[0] ?? {})));
+    noteList("Carried over, with a difference:", differences);
+    noteList("Not carried over:", skipped);
+  }
+  return EXIT.ok;
+}
+
+function noteList(heading: string, lines: string[] = []): void {
+  if (lines.length > 0) note([heading, ...lines.map((line) => `  ${printable(line)}`)].join("\n"));
+}
+
+function fromOdcs(path: string, options: ImportOptions): Imported {
   const odcs = readOdcs(path);
   // Standard output has room for one contract.
   const [first, ...others] = options.table || options.out || options.json ? [] : odcs.schema;
@@ -24,17 +46,12 @@ export async function run([path = ""]: string[], options: ImportOptions): Promis
       `${counted(others.length, "more table")}; --out DIR writes them all, --table NAME picks one: ${names}`,
     );
   }
-  if (options.out) await writeAll(options.out, contracts);
-  if (options.json) printJson({ contracts: contracts.map(toJsonContract), left: skipped });
-  else {
-    if (!options.out) print(printableLines(toYaml(contracts[0] ?? {})));
-    if (skipped.length > 0) note(["Not carried over:", ...skipped.map((line) => `  ${printable(line)}`)].join("\n"));
-  }
-  return EXIT.ok;
+  return { contracts, skipped };
 }
 
-async function writeAll(dir: string, contracts: ContractDraft[]): Promise<void> {
-  const pathOf = ({ dataset = "contract" }: ContractDraft): string =>
+/** A contract that names no dataset is written as `fallbackName`. */
+async function writeAll(dir: string, contracts: ContractDraft[], fallbackName: string): Promise<void> {
+  const pathOf = ({ dataset = fallbackName }: ContractDraft): string =>
     join(dir, `${dataset.replace(/[^\p{L}\p{N}-]/gu, "_")}.yaml`);
   const taken = contracts.map(pathOf).find((path, index, paths) => existsSync(path) || paths.indexOf(path) < index);
   if (taken) throw new UsageError(`${taken} would be overwritten; choose another --out, or one --table`);

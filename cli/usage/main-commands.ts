@@ -100,8 +100,9 @@ export function addContractCommands(program: Command): void {
   setAction(
     program
       .command("import <file>")
-      .description("turn an Open Data Contract Standard v3 contract into Weir's")
-      .option("--table <name>", "only this table of its schema")
+      .description("turn a Glue Data Quality ruleset (DQDL) or an ODCS v3 contract into Weir's")
+      .option("--table <name>", "only this table of an ODCS schema; for a ruleset, the dataset's name")
+      .addOption(new Option("--composite <method>", "how Glue was set to evaluate or").choices(["column", "row"]))
       .option("--out <dir>", "write a contract for each table there")
       .option("--json", "print the contracts, and what was left, as JSON"),
     lazyCommands.import,

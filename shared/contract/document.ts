@@ -58,7 +58,8 @@ export function listDocuments(dir: string): string[] {
     .map((name) => join(dir, name));
 }
 
-function readText(path: string): string {
+/** A file's text, within the size limit. Throws `ContractError`. */
+export function readText(path: string): string {
   try {
     if (statSync(path).size <= MAX_DOCUMENT_BYTES) {
       return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));

@@ -3,8 +3,8 @@ import { readDocument } from "../../contract/document.ts";
 import { duration } from "../../model/schemas/values.ts";
 import { ContractError } from "../../util/errors.ts";
 import { unknownName, validate } from "../../util/validation.ts";
+import { type ContractBuilder, createBuilder, type Imported, type Skipped } from "../importing/builder.ts";
 import type { ContractDraft } from "../write.ts";
-import { type ContractBuilder, createBuilder, type Skipped } from "./builder.ts";
 import { importProperty } from "./properties.ts";
 import { importQuality } from "./quality.ts";
 import { type Odcs, type OdcsTable, odcsSchema, physicalName, resolveReference } from "./source.ts";
@@ -12,19 +12,12 @@ import { type Odcs, type OdcsTable, odcsSchema, physicalName, resolveReference }
 /** The service levels that limit the age of data. "ly" is ODCS's short form of "latency". */
 const FRESHNESS_PROPERTIES = ["latency", "ly", "freshness"];
 
-interface Imported {
-  /** One for each table; a single one with no dataset if the source has no schema. */
-  contracts: ContractDraft[];
-  /** What was not carried over, a line each. */
-  skipped: string[];
-}
-
 export function readOdcs(path: string): Odcs {
   const { value, locate } = readDocument(path);
   return validate(odcsSchema, value, locate);
 }
 
-/** Turns an ODCS contract into Weir's: every table, or the one named. */
+/** Turns an ODCS contract into Weir's: one for every table, or for the one named. */
 export function importOdcs(odcs: Odcs, only?: string): Imported {
   const tables = odcs.schema.filter(
     (table) => only === undefined || only === table.name || only === table.physicalName,

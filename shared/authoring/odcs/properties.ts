@@ -1,7 +1,7 @@
 import type { ColumnType } from "../../model/profile.ts";
 import { looksPersonal } from "../../profile/personal/detect.ts";
+import type { ContractBuilder } from "../importing/builder.ts";
 import type { ColumnDraft } from "../write.ts";
-import type { ContractBuilder } from "./builder.ts";
 import { importQuality } from "./quality.ts";
 import { type OdcsProperty, type OdcsTable, physicalName } from "./source.ts";
 

@@ -1,20 +1,20 @@
-import type { StatisticBounds } from "../../checks/bounds.ts";
+import { mapBounds, type StatisticBounds } from "../../checks/bounds.ts";
 import { number } from "../../model/schemas/values.ts";
 import { quoteName, quoteText } from "../../sql/quote.ts";
-import { roundToDigits } from "../../util/numbers.ts";
-import { readAggregate } from "./aggregate-query.ts";
-import type { ContractBuilder } from "./builder.ts";
+import {
+  ANY_AGGREGATE,
+  aggregateCheck,
+  ROW_COUNT,
+  readAggregate,
+  rowLimitCheck,
+} from "../importing/aggregate-query.ts";
+import type { ContractBuilder } from "../importing/builder.ts";
+import { countTolerance, type ImportedCheck, shareTolerance, type Tolerance } from "../importing/checks.ts";
+import { readQuery } from "../importing/query.ts";
 import { type OdcsQuality, type OdcsTable, physicalName } from "./source.ts";
 
-interface Check {
-  check_type: string;
-  column_name?: string[];
-  check_against_value?: unknown;
-  filter_condition?: string;
-}
-
 /** The checks that a quality rule becomes, or the reason that it is skipped. */
-type Translation = Check[] | string;
+type Translation = ImportedCheck[] | string;
 
 const OPERATORS: Record<string, (low: number, high: number) => StatisticBounds> = {
   mustBe: (value) => ({ min: value, max: value }),
@@ -26,8 +26,6 @@ const OPERATORS: Record<string, (low: number, high: number) => StatisticBounds> 
   mustBeBetween: (min, max) => ({ min, max }),
   mustNotBeBetween: (low, high) => ({ not_between: [low, high] }),
 };
-/** Subtracted from an exclusive bound to make it inclusive. It is one row in a billion. */
-const PERCENT_EPSILON = 1e-7;
 const KNOWN_KEYS = [
   "id",
   "name",
@@ -42,11 +40,6 @@ const KNOWN_KEYS = [
   "description",
 ];
 
-const DEMANDS_FAILURES = "it demands failing rows; Weir only limits them";
-
-const withoutUndefined = (keys: object): object =>
-  Object.fromEntries(Object.entries(keys).filter(([, value]) => value !== undefined));
-
 /** Returns the bounds of each of the rule's operators, or undefined if it has none or one is not numeric. */
 function boundsOf(quality: OdcsQuality): StatisticBounds[] | undefined {
   const bounds: StatisticBounds[] = [];
@@ -60,49 +53,36 @@ function boundsOf(quality: OdcsQuality): StatisticBounds[] | undefined {
   return bounds.length > 0 ? bounds : undefined;
 }
 
-/** Converts bounds on a count to inclusive whole numbers. */
-function toIntegerBounds({ min, max, above, below, not_between }: StatisticBounds): StatisticBounds {
-  const least = above === undefined ? min && Math.ceil(min) : Math.floor(above) + 1;
-  const most = below === undefined ? max && Math.floor(max) : Math.ceil(below) - 1;
-  return { min: least && Math.max(0, least), max: most, not_between };
+const toleranceOf = (bounds: StatisticBounds, isPercent: boolean): Tolerance | undefined =>
+  isPercent ? shareTolerance(mapBounds(bounds, (percent) => percent / 100)) : countTolerance(bounds);
+
+/** Bounds on the number or the percentage of the rows that meet a condition. */
+function countCheck(condition: string, bounds: StatisticBounds, isPercent: boolean): ImportedCheck {
+  if (!isPercent) return aggregateCheck({ sql: "count(*)", check_type: ROW_COUNT, filter: condition }, bounds);
+  const sql = `100 * count(*) filter (where ${condition}) / nullif(count(*), 0)`;
+  return aggregateCheck({ sql, check_type: ANY_AGGREGATE }, bounds);
 }
 
-/**
- * Converts bounds on failing rows to `threshold` or `tolerated_rows`. Returns undefined unless they allow zero failures
- * and set a maximum.
- */
-function toleranceOf(bounds: StatisticBounds, isPercent: boolean): Record<string, number> | undefined {
-  const { min = 0, below, max = below && below - PERCENT_EPSILON } = isPercent ? bounds : toIntegerBounds(bounds);
-  if (max === undefined || min > 0) return undefined;
-  if (max === 0) return {};
-  return isPercent ? { threshold: roundToDigits(max / 100, 12) } : { tolerated_rows: max };
-}
+const OWN_TABLE = "weir_this_table";
 
 function fromSql(quality: OdcsQuality, bounds: StatisticBounds, table: OdcsTable, property?: string): Translation {
-  const aggregate = readAggregate(quality.query ?? "", table, property);
-  if (!aggregate) return "only one count or statistic of this table's rows becomes a rule; put this query in a suite";
-  const { check_type, column, quantile, filter } = aggregate;
-  const countsRows = column === undefined;
-  const isPercent = quality.unit === "percent";
-  // A limit on the rows that meet a condition becomes a row-level rule, which can show the failing rows.
-  const tolerance = countsRows && filter && toleranceOf(bounds, isPercent);
-  if (tolerance) {
-    const column_name = property ? [property] : undefined;
-    // A row whose condition is null does not fail, but must still count toward the total of a percentage.
-    const holds = isPercent ? `not coalesce(${filter}, false)` : `not (${filter})`;
-    return [{ check_type: "custom_sql", column_name, check_against_value: holds, ...tolerance }];
+  const filled = (quality.query ?? "")
+    .replace(/\$?\{(?:object|table|model)\}/g, OWN_TABLE)
+    .replace(/(["`]?)\$?\{(?:property|column|field)\}\1/g, (mark) => (property ? quoteName(property) : mark));
+  const query = readQuery(filled, [table.name, physicalName(table), OWN_TABLE]);
+  const aggregate = query && readAggregate(query);
+  if (!aggregate) return "only one aggregate of this table's rows becomes a rule; put this query in a suite";
+  const column_name = property ? [property] : undefined;
+  if (aggregate.check_type !== ROW_COUNT || quality.unit !== "percent") {
+    const ofRows = rowLimitCheck(aggregate, bounds);
+    return [ofRows ? { ...ofRows, column_name } : aggregateCheck(aggregate, bounds)];
   }
-  if (countsRows && isPercent) return DEMANDS_FAILURES;
+  const { filter = "true" } = aggregate;
+  const tolerance = toleranceOf(bounds, true);
+  if (!tolerance) return [countCheck(filter, bounds, true)];
+  // A row whose condition is null does not fail, but must still count toward the total of a percentage.
   return [
-    {
-      check_type,
-      column_name: countsRows ? undefined : [column],
-      check_against_value: withoutUndefined({
-        quantile,
-        ...(check_type.includes("count") ? toIntegerBounds(bounds) : bounds),
-      }),
-      filter_condition: filter,
-    },
+    { check_type: "custom_sql", column_name, check_against_value: `not coalesce(${filter}, false)`, ...tolerance },
   ];
 }
 
@@ -147,11 +127,12 @@ function checksForBounds(
 ): Translation {
   if (quality.type === "sql") return fromSql(quality, bounds, table, column);
   const metric = quality.metric ?? quality.rule ?? "";
-  if (metric === "rowCount") {
-    return [{ check_type: "row_count_in_range", check_against_value: withoutUndefined(toIntegerBounds(bounds)) }];
-  }
-  const tolerance = toleranceOf(bounds, quality.unit === "percent");
-  if (!tolerance) return DEMANDS_FAILURES;
+  if (metric === "rowCount") return [aggregateCheck({ sql: "count(*)", check_type: ROW_COUNT }, bounds)];
+  const isPercent = quality.unit === "percent";
+  const tolerance = toleranceOf(bounds, isPercent);
+  if (!tolerance && metric === "nullValues" && column)
+    return [countCheck(`${quoteName(column)} is null`, bounds, isPercent)];
+  if (!tolerance) return "it demands failing rows; Weir only limits them";
   const checks = fromMetric(metric, { validValues: quality.validValues, ...quality.arguments }, column);
   return typeof checks === "string" ? checks : checks.map((check) => ({ ...check, ...tolerance }));
 }

@@ -48,6 +48,11 @@ test.each([
   "select median(total) from orders",
   "select sum(total) from orders",
   "select avg(total) as mean from orders",
+  "select max(total) - min(total) from orders",
+  "select count_if(total > 1) / count(*) as share from orders",
+  "select sum(distinct total) from orders where status is distinct from 'new'",
+  "select quantile_disc(total, 0.5) from orders",
+  "select sum(case when total > 50 then 2 when total > 1 then 1 else 0 end) from orders",
 ])("%s means what it does in SQL, under every operator", async (query) => {
   const plain = query.replace("{object}", "orders").replace("{property}", "total");
   const [row] = await sql(`create table orders as from '${file.path}'; ${plain}`);
@@ -64,11 +69,9 @@ test.each([
   "select count(*) from orders join customers using (id)",
   "select count(*) from orders where total > 1 group by status",
   "select count(*) from orders where total in (select 1)",
-  "select max(total) - min(total) from orders",
-  "select count_if(total > 1) / count(*) from orders",
-  "select sum(distinct total) from orders",
-  "select quantile_disc(total, 0.5) from orders",
-  "select sum(case when total > 50 then 2 when total > 1 then 1 else 0 end) from orders",
+  "select min(total), max(total) from orders",
+  "select sum(total) over () from orders",
+  "select total from orders",
 ])("%s is left, with the reason", (query) => {
   const { contracts, skipped } = imported([{ query, mustBe: 0 }]);
   expect([contracts[0].rules, skipped]).toEqual([undefined, [expect.stringContaining("put this query in a suite")]]);

@@ -40,6 +40,7 @@ it("gives rules that mean what the source meant", async () => {
     known: ["breaking", 1],
     // Exactly half is not less than half.
     given: ["breaking", 2],
+    row_count_in_range: ["breaking", 0],
     primary_key: ["breaking", 1],
     pairs: ["passing", 0],
     volume: ["breaking", 0],
@@ -51,7 +52,6 @@ it("lists all that it left", () => {
     "team",
     "slaProperties, retention",
     "Orders.amount, multipleOf",
-    "Orders.status, quality rule 3",
     "Orders.status, quality rule 4",
     "Orders.buyer, pattern",
     "Orders, relationship to elsewhere.code",

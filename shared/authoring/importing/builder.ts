@@ -12,6 +12,14 @@ export interface ContractBuilder {
   skipUnknownKeys(object: object, known: string[]): void;
 }
 
+export interface Imported {
+  contracts: ContractDraft[];
+  /** What was not carried over, a line each. */
+  skipped: string[];
+  /** Where a rule that was carried over may give another answer than its source, a line each. */
+  differences?: string[];
+}
+
 /** What an import could not carry over. */
 export interface Skipped {
   /** Expectations that Weir will not check, each with its place and the reason. */
