@@ -7,7 +7,7 @@ import type { IBucket } from "aws-cdk-lib/aws-s3";
 import type { ITopic } from "aws-cdk-lib/aws-sns";
 import type { IQueue } from "aws-cdk-lib/aws-sqs";
 import { Construct } from "constructs";
-import { apiExportName } from "../functions/deployment.ts";
+import { apiExportName, SETUP_FILE, SETUP_VARIABLE } from "../functions/deployment.ts";
 import type { GateSettings } from "../shared/gate/settings.ts";
 import { DEFAULT_SETTINGS, prefixesOf } from "../shared/gate/settings.ts";
 import { Analytics } from "./analytics/analytics.ts";
@@ -30,6 +30,7 @@ import type { BucketLocation } from "./resources/own-buckets.ts";
 import { guardReads } from "./resources/read-guard.ts";
 import { createBucket, createLedgerTable, type Retention } from "./resources/storage.ts";
 import { createTimers } from "./resources/timers.ts";
+import { setupArns, setupSettings } from "./setup.ts";
 import { checkProps } from "./synth-checks/props.ts";
 import { checkSql } from "./synth-checks/sql.ts";
 
@@ -143,6 +144,7 @@ export class Weir extends Construct {
     const dashboardUrl = dashboard?.url;
 
     const bundledFiles = filesToBundle(settings, definitions.contracts, props.contractsDir ?? DEFAULT_CONTRACTS_DIR);
+    bundledFiles.json[SETUP_FILE] = setupSettings(props, definitions);
     const memorySize = props.memorySize ?? DEFAULT_MEMORY_MB;
     const createFunction = functionFactory(this, {
       stage,
@@ -198,6 +200,8 @@ export class Weir extends Construct {
       suite: roleOf(analytics.suiteFunction),
       channels,
     };
+    const athenaRoles = props.analytics === false ? [] : [this.roles.check, this.roles.deadLetter];
+    functions.api.addEnvironment(SETUP_VARIABLE, setupArns(resources, athenaRoles));
     this.table = resources.table;
     this.alertTopic = messaging.alertTopic;
     this.alarmTopic = messaging.alarmTopic;

@@ -1,7 +1,9 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { handle, type LambdaEvent } from "hono/aws-lambda";
 import { createApi } from "../shared/api/app.ts";
-import { DEPLOYMENT_PATH, SIGN_IN_VARIABLE } from "./deployment.ts";
-import { deployment, gate, lambdaHandler, logFailure } from "./runtime.ts";
+import { DEPLOYMENT_PATH, SETUP_FILE, SETUP_VARIABLE, SIGN_IN_VARIABLE } from "./deployment.ts";
+import { deployment, gate, lambdaHandler, logFailure, taskRoot } from "./runtime.ts";
 
 type GatewayEvent = LambdaEvent & { requestContext?: { authorizer?: { iam?: unknown } } };
 
@@ -10,7 +12,10 @@ const app = createApi(gate, {
   reviewer: (c) => c.env.event.requestContext.authorizer.iam.userArn,
   onFailure: (error) => logFailure(error),
 });
-app.get(DEPLOYMENT_PATH, (c) => c.json(deployment));
+app.get(DEPLOYMENT_PATH, async (c) => {
+  const settings = JSON.parse(await readFile(join(taskRoot, SETUP_FILE), "utf8"));
+  return c.json({ ...deployment, setup: { ...settings, ...JSON.parse(process.env[SETUP_VARIABLE] ?? "") } });
+});
 
 const handleSigned = handle(app);
 

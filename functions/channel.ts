@@ -5,6 +5,7 @@ import { GetSecretValueCommand, SecretsManagerClient } from "@aws-sdk/client-sec
 import { ChangeMessageVisibilityCommand, SendMessageCommand, SQSClient } from "@aws-sdk/client-sqs";
 import type { SQSBatchResponse, SQSEvent, SQSRecord } from "aws-lambda";
 import { SendFailure } from "../shared/alerts/channels/post.ts";
+import { PROBE_TYPE, type Receipt, receiptKey } from "../shared/alerts/channels/probe.ts";
 import { SERVICES } from "../shared/alerts/channels/registry.ts";
 import { ANSWER_TIMEOUT, retryDelay } from "../shared/alerts/channels/retries.ts";
 import { isRoutedTo } from "../shared/alerts/channels/routing.ts";
@@ -12,7 +13,7 @@ import type { ChannelMessage } from "../shared/alerts/channels/service.ts";
 import { type Incident, incidentKey } from "../shared/alerts/incident.ts";
 import { openLedger } from "../shared/ledger/table.ts";
 import { describeError } from "../shared/util/errors.ts";
-import { SECOND } from "../shared/util/time.ts";
+import { DAY, now, SECOND, shift } from "../shared/util/time.ts";
 import { CHANNEL_VARIABLE, type ChannelDeployment, serviceName } from "./deployment.ts";
 
 const channel: ChannelDeployment = JSON.parse(process.env[CHANNEL_VARIABLE] ?? "");
@@ -34,9 +35,7 @@ async function isResolved(alertId: string): Promise<boolean> {
   return incident?.doc.state === "resolved";
 }
 
-async function send({ body, messageId }: SQSRecord): Promise<void> {
-  const message: ChannelMessage = JSON.parse(body);
-  if (!isRoutedTo(settings, message)) return;
+async function deliver(message: ChannelMessage): Promise<void> {
   const destination = {
     secret: await readSecret(),
     eventsUrl: settings.eventsUrl,
@@ -44,6 +43,25 @@ async function send({ body, messageId }: SQSRecord): Promise<void> {
     isResolved,
   };
   await SERVICES[settings.type].send(message, destination);
+}
+
+const asFailure = (error: unknown): SendFailure =>
+  error instanceof SendFailure ? error : new SendFailure(describeError(error));
+
+/** A probe is tried once, since someone is waiting to hear what came of it. */
+async function answerProbe(probe: ChannelMessage): Promise<void> {
+  const receipt: Receipt = await deliver(probe).then(
+    () => ({}),
+    (error) => ({ failure: asFailure(error).message }),
+  );
+  await ledger.put(receiptKey(probe.alert_id ?? "", channel.name), receipt, { expiresAt: shift(now(), DAY) });
+}
+
+async function send({ body, messageId }: SQSRecord): Promise<void> {
+  const message: ChannelMessage = JSON.parse(body);
+  if (message.type === PROBE_TYPE) return answerProbe(message);
+  if (!isRoutedTo(settings, message)) return;
+  await deliver(message);
   logger.info("sent", { message_id: messageId, type: message.type, alert_id: message.alert_id });
 }
 
@@ -53,7 +71,7 @@ async function consume(record: SQSRecord): Promise<boolean> {
     await send(record);
     return true;
   } catch (error) {
-    const failure = error instanceof SendFailure ? error : new SendFailure(describeError(error));
+    const failure = asFailure(error);
     const attempts = Number(record.attributes.ApproximateReceiveCount);
     logger.error("not sent", { message_id: record.messageId, attempts, cause: failure.message });
     if (failure.isRefusal) {

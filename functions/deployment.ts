@@ -58,10 +58,34 @@ export interface StageConfig {
   contracts: Contract[];
 }
 
+/** The API function has the `SetupSettings` in this file, and the `SetupArns` in this variable, as JSON. */
+export const SETUP_FILE = "setup.json";
+export const SETUP_VARIABLE = "WEIR_SETUP";
+
+export interface SetupSettings {
+  memorySize: number;
+  maxConcurrency: number;
+  channels: string[];
+  alertEmails: string[];
+  ownerEmails: string[];
+}
+
+export interface SetupArns {
+  alarmTopicArn: string;
+  /** The customer keys of the stage's buckets, which its roles are granted. */
+  keyArns: string[];
+  /** The roles that check files on Athena. There are none if the stage leaves it out. */
+  athenaRoles: string[];
+}
+
+export type StageSetup = SetupSettings & SetupArns;
+
 export interface Deployment extends StageConfig {
   resources: ResourceNames;
   /** The `AnalyticsConfig`, as JSON. */
   analytics?: string;
+  /** Only the API gives this, for `weir doctor` and `weir smoke`. */
+  setup?: StageSetup;
 }
 
 /** The environment variable that holds a channel function's `ChannelDeployment`, as JSON. */

@@ -13,6 +13,7 @@ import * as z from "zod";
 import { CHANNEL_VARIABLE, type ChannelDeployment } from "../../functions/deployment.ts";
 import { MAX_ATTEMPTS } from "../../shared/alerts/channels/retries.ts";
 import { type ChannelSettings, channelsSchema } from "../../shared/alerts/channels/settings.ts";
+import { RECEIPTS_PARTITION } from "../../shared/ledger/keys.ts";
 import { handlerCode, PLATFORM } from "../lambda/code.ts";
 import type { Network } from "../lambda/network.ts";
 import { acknowledge } from "../nag.ts";
@@ -103,6 +104,9 @@ class Channel extends Construct {
     const statements = [
       ...(secretKeyArn ? [allow(["kms:Decrypt"], [secretKeyArn])] : []),
       allow(["dynamodb:GetItem", "dynamodb:BatchGetItem"], [table.tableArn]),
+      allow(["dynamodb:PutItem"], [table.tableArn], {
+        "ForAllValues:StringEquals": { "dynamodb:LeadingKeys": [RECEIPTS_PARTITION] },
+      }),
       ...useKey(table.encryptionKey),
     ];
     for (const statement of statements) role.addToPolicy(statement);

@@ -6,6 +6,7 @@ export const lazyCommands = {
   demo: () => import("../commands/demo/demo.ts"),
   dev: () => import("../commands/dev.ts"),
   explain: () => import("../commands/explain.ts"),
+  doctor: () => import("../commands/doctor/doctor.ts"),
   import: () => import("../commands/import.ts"),
   init: () => import("../commands/init.ts"),
   read: () => import("../commands/read.ts"),

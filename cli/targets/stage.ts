@@ -5,6 +5,8 @@ import { UsageError } from "../errors.ts";
 
 type StageFetch = (request: Request) => Promise<Response>;
 
+export class NotDeployed extends UsageError {}
+
 async function findApi(client: CloudFormationClient, stage: string): Promise<string> {
   const region = await client.config.region().catch(() => {
     throw new UsageError(`Stage "${stage}" needs an AWS region. Set AWS_REGION, or AWS_PROFILE to a profile with one.`);
@@ -13,7 +15,7 @@ async function findApi(client: CloudFormationClient, stage: string): Promise<str
     const url = page.Exports?.find(({ Name }) => Name === apiExportName(stage))?.Value;
     if (url) return url;
   }
-  throw new UsageError(
+  throw new NotDeployed(
     `No stage "${stage}" is deployed in ${region} of this account. Check AWS_PROFILE and AWS_REGION.`,
   );
 }

@@ -149,8 +149,17 @@ export function addServingCommands(program: Command): void {
   );
   setAction(
     program
+      .command("doctor")
+      .description("say what will not work in a stage, before or after deploying; only reads")
+      .requiredOption("--stage <name>", "a stage in cdk.json, or a deployed one")
+      .option("--json", "print a finding per line"),
+    lazyCommands.doctor,
+    "run",
+  );
+  setAction(
+    program
       .command("smoke")
-      .description("land a good and a bad file in a deployed stage, and report each step")
+      .description("try a deployed stage's gate, channels and Athena, and report each step")
       .requiredOption("--stage <name>", "a deployed stage")
       .option("--json", "print the steps as JSON"),
     lazyCommands.smoke,

@@ -13,6 +13,9 @@ export const shardOf = (text: string, shards: number): number => Number.parseInt
 
 const partition = (kind: string) => (name: string, sk: string) => ({ pk: `${kind}#${digest(name)}`, sk });
 
+/** The only partition that a channel's function may write. */
+export const RECEIPTS_PARTITION = "RECEIPTS";
+
 /** The table's partitions. docs/architecture.md lists what each one holds. */
 export const keys = {
   run: (runId: string, sk: string): Key => ({ pk: `RUN#${runId}`, sk }),
@@ -25,5 +28,6 @@ export const keys = {
   review: (reviewId: string): Key => ({ pk: `REVIEW#${reviewId}`, sk: "REVIEW" }),
   totals: (shard: number): Key => ({ pk: `TOTALS#${shard}`, sk: "TOTALS" }),
   stage: (sk: string): Key => ({ pk: "STAGE", sk }),
+  receipt: (sk: string): Key => ({ pk: RECEIPTS_PARTITION, sk }),
   overflow: (revision: string, part: number): Key => ({ pk: `OVERFLOW#${revision}`, sk: String(part) }),
 };

@@ -1,12 +1,26 @@
+import { execFile } from "node:child_process";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { CreateSecretCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
 import { SNSClient, SubscribeCommand } from "@aws-sdk/client-sns";
 import { ChangeMessageVisibilityCommand } from "@aws-sdk/client-sqs";
 import { expect, it, onTestFinished } from "vitest";
 import { webhook } from "../support/webhook.ts";
+import { startGateway } from "./harness/gateway.ts";
 import { subscribeQueue } from "./harness/provision.ts";
 import { deployStage } from "./harness/stage.ts";
 
+const COMMAND = join(import.meta.dirname, "../../dist/cli/main.js");
 const KEY = "0123456789abcdef0123456789abcdef";
+
+/** Stores the channel's secret, and subscribes its queue as the template does. */
+async function connect({ moto, template }, name, SecretString) {
+  await new SecretsManagerClient(moto.config).send(new CreateSecretCommand({ Name: name, SecretString }));
+  const { properties } = template.one("SNS::Subscription", `WeirChannels${name}`);
+  const { FilterPolicy, RawMessageDelivery, ...subscription } = properties;
+  const Attributes = { FilterPolicy: JSON.stringify(FilterPolicy), RawMessageDelivery: String(RawMessageDelivery) };
+  await new SNSClient(moto.config).send(new SubscribeCommand({ ...subscription, Attributes }));
+}
 
 it("pages through the bundled function, retries, resolves, and keeps what is refused", async () => {
   const pager = await webhook({ status: 429, headers: { "retry-after": "600" } });
@@ -15,15 +29,7 @@ it("pages through the bundled function, retries, resolves, and keeps what is ref
   });
   onTestFinished(stage.stop);
   const { moto, template, resources } = stage;
-  await new SecretsManagerClient(moto.config).send(
-    new CreateSecretCommand({ Name: "pager", SecretString: `${KEY}\n` }),
-  );
-  const { FilterPolicy, RawMessageDelivery, ...subscription } = template.one(
-    "SNS::Subscription",
-    "WeirChan",
-  ).properties;
-  const Attributes = { FilterPolicy: JSON.stringify(FilterPolicy), RawMessageDelivery: String(RawMessageDelivery) };
-  await new SNSClient(moto.config).send(new SubscribeCommand({ ...subscription, Attributes }));
+  await connect(stage, "pager", `${KEY}\n`);
   const inbox = await subscribeQueue(moto, "inbox", resources.topicArn, { format: ["text"] });
   const [queue, unsent] = ["Messages", "Unsent"].map((id) => template.one("SQS::Queue", `WeirChannelspager${id}`).ref);
   const [check, channel] = [await stage.start("check"), await stage.start("channel")];
@@ -60,3 +66,40 @@ it("pages through the bundled function, retries, resolves, and keeps what is ref
   expect(channel.log()).not.toContain(KEY);
   expect(stage.proxy.violations).toEqual([]);
 }, 300_000);
+
+it("tries a channel in the smoke test, whatever it is routed, and reports a refusal", async () => {
+  const pager = await webhook();
+  const channels = { pager: { type: "pagerduty", secret: "pager", eventsUrl: pager.url, datasets: ["orders"] } };
+  const stage = await deployStage({ channels, analytics: false });
+  onTestFinished(stage.stop);
+  await connect(stage, "pager", KEY);
+  onTestFinished((await startGateway(stage)).close);
+  const [check, channel] = [await stage.start("check"), await stage.start("channel")];
+  const [queue, unsent] = ["Messages", "Unsent"].map(
+    (id) => stage.template.one("SQS::Queue", `WeirChannelspager${id}`).ref,
+  );
+  async function smoke() {
+    let result: [status: number, lastStep: object] | undefined;
+    execFile(
+      process.execPath,
+      [COMMAND, "smoke", "--stage", "test", "--json"],
+      { env: stage.envOf("Operate") },
+      (error, stdout) => {
+        result = [Number(error?.code ?? 0), JSON.parse(stdout.trim().split("\n").at(-1))];
+      },
+    );
+    while (!result) await Promise.all([stage.drain(check), stage.drain(channel, queue), sleep(200)]);
+    return result;
+  }
+
+  expect(await smoke()).toEqual([0, { step: "the channel pager takes a test message", ok: true }]);
+  expect(pager.received).toMatchObject([
+    { event_action: "trigger", payload: { severity: "info" } },
+    { event_action: "resolve" },
+  ]);
+
+  pager.answers.push({ status: 400 });
+  expect(await smoke()).toMatchObject([1, { ok: false, error: expect.stringContaining("It answered 400") }]);
+  expect(await stage.take(unsent)).toEqual([]);
+  expect(stage.proxy.violations).toEqual([]);
+});

@@ -10,8 +10,8 @@ import { deployStage } from "./harness/stage.ts";
 
 const COMMAND = join(import.meta.dirname, "../../dist/cli/main.js");
 
-// In observe mode, to show that the smoke test does not depend on it.
-const stage = await deployStage({ prefix: "in (new)/", mode: "observe" });
+// In observe mode, to show that the smoke test does not depend on it. moto runs no query, so Athena is left out.
+const stage = await deployStage({ prefix: "in (new)/", mode: "observe", analytics: false });
 const [gateway, check] = [await startGateway(stage), await stage.start("check")];
 const folder = await mkdtemp(join(tmpdir(), "weir-commands-"));
 afterAll(async () => {

@@ -2,6 +2,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterEach, expect, test, vi } from "vitest";
+import { smokeAthena } from "../../cli/commands/smoke.ts";
+import { localApi } from "../../cli/targets/local-api.ts";
+import { apiClient } from "../../shared/api/client.ts";
+import { parseContract } from "../../shared/contract/parse.ts";
 import { openLocal } from "../../shared/local/open.ts";
 import { ObjectGone } from "../../shared/model/object-store.ts";
 import { listRuns } from "../../shared/review/queries.ts";
@@ -54,6 +58,29 @@ test("the gate sends a large file to Athena by itself, and acts on the verdict",
     ]);
     expect(await keysIn(gate.clean)).toEqual(["good/a.csv"]);
     expect(readFileSync(join(gate.clean.location, "good/a.csv"), "utf8")).toBe(texts["good/a.csv"]);
+  } finally {
+    await local.close();
+  }
+});
+
+test("the smoke test sends its file to Athena, and reports what Athena refuses", async () => {
+  const local = await openLocal(join(root, "smoke"), { settings: { pollInterval: 200 } });
+  const { gate } = local;
+  const tags = new Map();
+  const put = gate.landing.put;
+  Object.assign(gate, { remote, contracts: [parseContract({ dataset: "weir-smoke", match: "weir-smoke/*" })] });
+  // A folder sends no events and keeps no tags, as a bucket does.
+  Object.assign(gate.landing, {
+    put: (key, body) => put(key, body).then(() => gate.enqueue({ type: "landed", key })),
+    tag: async ({ key }, added) => void tags.set(key, added),
+    tags: async ({ key }) => tags.get(key) ?? {},
+  });
+  try {
+    const before = athena.queries.size;
+    await smokeAthena(gate, apiClient(localApi(gate)));
+    expect(athena.queries.size).toBeGreaterThan(before);
+    athena.limits.bytesScanned = 1;
+    await expect(smokeAthena(gate, apiClient(localApi(gate)))).rejects.toThrow(/held .* cap on bytes scanned/);
   } finally {
     await local.close();
   }

@@ -2,6 +2,7 @@
 import type { Severity } from "../../model/actions.ts";
 import { oneLine } from "../../util/text.ts";
 import { post, requireAccepted } from "./post.ts";
+import { PROBE_TYPE } from "./probe.ts";
 import type { ChannelMessage, Destination, Service } from "./service.ts";
 
 const EVENTS_URL = "https://events.pagerduty.com/v2/enqueue";
@@ -41,7 +42,7 @@ async function send(message: ChannelMessage, destination: Destination): Promise<
 
   if (message.state !== "resolved" && !(await isResolved())) await enqueue(triggerEvent(message));
   // This is asked again, since the alert's resolve may have overtaken the trigger while that was on its way.
-  if (await isResolved()) await enqueue(resolveEvent(message));
+  if (message.type === PROBE_TYPE || (await isResolved())) await enqueue(resolveEvent(message));
 }
 
 export const pagerDuty: Service = {

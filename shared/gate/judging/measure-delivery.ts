@@ -9,6 +9,7 @@ import { warmUp } from "../../sql/duckdb/database.ts";
 import { explainQueryError, isOutOfResources } from "../../sql/errors.ts";
 import { age, SECOND } from "../../util/time.ts";
 import { bytesOf, type Delivery, type DeliverySource, download } from "../deliveries/delivery.ts";
+import { SMOKE_DATASET, SMOKE_ON_ATHENA } from "../state/new-dataset.ts";
 import type { Waiting } from "../state/progress.ts";
 import type { Gate } from "../types.ts";
 import { fetchCompanions, type LocatedCompanion, locateCompanions, stillAwaited, versionsOf } from "./companions.ts";
@@ -61,7 +62,8 @@ export async function measureDelivery(
   const [companions, { hashKey }] = await Promise.all([fetchCompanions(located, scratch), stageIdentity(gate.ledger)]);
 
   const { remote } = gate;
-  const { maxLocalBytes } = gate.settings;
+  const testsAthena = subject.placement.dataset === SMOKE_DATASET && subject.file.endsWith(SMOKE_ON_ATHENA);
+  const maxLocalBytes = testsAthena ? 0 : gate.settings.maxLocalBytes;
   const isOversized = bytesOf(source.objects) > maxLocalBytes;
   if (isOversized && !remote) {
     const message = `It has ${subject.bytes} bytes, over the size limit of ${maxLocalBytes} without Athena.`;

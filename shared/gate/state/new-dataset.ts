@@ -13,6 +13,8 @@ import type { Gate } from "../types.ts";
 
 /** The dataset of the files that `weir smoke` sends. It is never announced. */
 export const SMOKE_DATASET = "weir-smoke";
+/** A file of that dataset whose name ends like this goes to Athena, however small it is. */
+export const SMOKE_ON_ATHENA = ".athena.csv";
 
 interface Announcement {
   /** The run that announces the dataset. Several first files may land together. */

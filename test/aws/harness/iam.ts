@@ -55,7 +55,8 @@ export function needsOf({ method, url, headers, body }: HttpCall): Need[] {
   switch (service) {
     case "dynamodb": {
       const table = input.TableName ?? Object.keys(input.RequestItems)[0];
-      return [{ action, resource: arn(`table/${table}${input.IndexName ? `/index/${input.IndexName}` : ""}`) }];
+      const resource = arn(`table/${table}${input.IndexName ? `/index/${input.IndexName}` : ""}`);
+      return [{ action, resource, ...(input.Item && { context: { "dynamodb:LeadingKeys": input.Item.pk.S } }) }];
     }
     case "sqs":
       return [{ action, resource: arn(input.QueueUrl.split("/").at(-1)) }];
@@ -84,6 +85,7 @@ const matches = (patterns: string | string[], value: string): boolean =>
 function holds(conditions: Json = {}, context: Record<string, string> = {}): boolean {
   const operators: Record<string, (wanted: string[], actual?: string) => boolean> = {
     StringEquals: (wanted, actual) => wanted.some((value) => value === actual),
+    "ForAllValues:StringEquals": (wanted, actual) => actual === undefined || wanted.includes(actual),
     StringNotEquals: (wanted, actual) => wanted.every((value) => value !== actual),
     StringLike: (wanted, actual) => actual !== undefined && matches(wanted, actual),
     ArnEquals: (wanted, actual) => wanted.some((value) => value === actual),

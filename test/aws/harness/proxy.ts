@@ -23,7 +23,7 @@ const denied = ({ headers }: HttpCall): Reply =>
     ? { status: 400, body: '{"__type":"AccessDeniedException","message":"Access Denied"}' }
     : { status: 403, body: "<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>" };
 
-async function forward(endpoint: string, { method, url: path, headers, body }: HttpCall): Promise<Reply> {
+export async function forward(endpoint: string, { method, url: path, headers, body }: HttpCall): Promise<Reply> {
   const { expect: _, ...sent } = headers;
   const [response] = await once(request(endpoint, { method, path, headers: sent, agent: false }).end(body), "response");
   const { connection: __, ...received } = response.headers;
