@@ -20,7 +20,7 @@ const INTERFACE_ACTIONS = [
 ];
 
 function createSecurityGroup(scope: Construct, vpc: IVpc): ISecurityGroup {
-  const description = "Weir's functions";
+  const description = "The functions of a Weir stage";
   const group = new SecurityGroup(scope, "SecurityGroup", { vpc, description, allowAllOutbound: false });
   group.addEgressRule(Peer.anyIpv4(), Port.HTTPS, "AWS services and alert channels");
   return group;

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { Size, Stack } from "aws-cdk-lib";
 import { Annotations, Match, Template } from "aws-cdk-lib/assertions";
 import { Vpc } from "aws-cdk-lib/aws-ec2";
@@ -8,8 +9,8 @@ import { describe, expect, it } from "vitest";
 import { Weir } from "../../cdk/index.ts";
 import { createStageStack } from "../../cdk/stack.ts";
 import { permits } from "../aws/harness/iam.ts";
-import { folderWith } from "../support/folders.ts";
-import { newApp, newStack, synth } from "./synth.ts";
+import { writeFiles } from "../support/folders.ts";
+import { newApp, newStack, scratch, synth } from "./synth.ts";
 
 const channels = { chat: { type: "slack", secret: "weir/slack" } };
 
@@ -21,7 +22,9 @@ function suitesWith(source) {
     after: "orders",
     tests: [{ name: "loaded", type: "count", source, query: "select * from orders" }],
   };
-  return folderWith({ "crm.json": JSON.stringify(suite) });
+  const folder = join(scratch, source);
+  writeFiles(folder, { "crm.json": JSON.stringify(suite) });
+  return folder;
 }
 
 const statementsIn = (template, type) =>

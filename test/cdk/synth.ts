@@ -9,9 +9,12 @@ import { resolveTemplate } from "../aws/harness/template.ts";
 export const scratch = mkdtempSync(join(tmpdir(), "weir-cdk-"));
 afterAll(() => rmSync(scratch, { recursive: true }));
 
-/** An app that does not stage DuckDB's 100 MB; test/aws and test/install do. */
+/**
+ * An app whose synth fails on what CloudFormation's schemas refuse. It does not stage DuckDB's 100 MB; test/aws and
+ * test/install do.
+ */
 export const newApp = (context = {}) =>
-  new App({ outdir: mkdtempSync(join(scratch, "out-")), context: { ...context, "aws:cdk:bundling-stacks": [] } });
+  new App({ outdir: mkdtempSync(join(scratch, "out-")), context: { ...context, "@aws-cdk/core:validateAgainstDefaultRules": true, "aws:cdk:bundling-stacks": [] } });
 
 export const newStack = (context = {}) => new Stack(newApp(context), "Test");
 
