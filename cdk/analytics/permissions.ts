@@ -73,6 +73,8 @@ export function readSources(scope: Construct, suite: Suite, clean: BucketLocatio
   if (athena) {
     const databases = athena.databases.map((name) => name.toLowerCase());
     statements.push(allowInDatabases(scope, READ_CATALOG, databases));
+    // This takes no resource. It reads only the tables that Lake Formation has granted to the role.
+    statements.push(allow(["lakeformation:GetDataAccess"], ["*"]));
   }
   if (redshift) statements.push(...queryRedshift(Stack.of(scope), redshift));
   if (kmsKeys.length > 0) statements.push(allow(["kms:Decrypt"], kmsKeys));

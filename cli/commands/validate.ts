@@ -57,6 +57,7 @@ async function validateStage(dir: string, options: ContractOptions & { stage: st
       stage,
       prefix: settings?.prefix,
       watch: settings?.watch?.map(({ prefix }) => ({ prefix })),
+      analytics: settings?.analytics,
       variables: { ...settings?.variables, ...variablesOf(options) },
       contractsDir,
       suitesDir: join(dir, DEFAULT_SUITES_DIR),

@@ -70,6 +70,7 @@ it("creates the table, the workgroup, the triggers and only the grants that a su
     ["glue:GetTable", arn("glue", "table/mart/orders"), true],
     ["glue:GetTable", arn("glue", "table/payroll/people"), false],
     ["glue:DeleteTable", arn("glue", "table/mart/orders"), false],
+    ["lakeformation:GetDataAccess", "*", true],
     ["redshift-data:ExecuteStatement", arn("redshift", "cluster:main"), true],
     ["redshift:GetClusterCredentials", arn("redshift", "dbuser:main/weir"), true],
     ["redshift:GetClusterCredentials", arn("redshift", "dbuser:main/admin"), false],

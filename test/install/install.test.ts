@@ -31,6 +31,8 @@ function relativeLinks(markdown: string) {
   return targets.filter((target) => !/^[a-z]+:/.test(target)).map(decodeURIComponent);
 }
 
+const COMPILER_OPTIONS = ["--strict", "--module", "nodenext", "--types", "node", "--skipLibCheck"];
+
 const SOURCES = {
   async "npm pack"() {
     await sh(ROOT, "npm", "pack", "--ignore-scripts", "--pack-destination", scratch);
@@ -42,6 +44,7 @@ const SOURCES = {
 describe.each(Object.keys(SOURCES))("installed from %s", (source) => {
   let app: string;
   const weir = (...args: string[]) => sh(app, join(app, "node_modules/.bin/weir"), ...args);
+  const compile = (...args: string[]) => sh(app, join(app, "node_modules/.bin/tsc"), ...COMPILER_OPTIONS, ...args);
 
   beforeAll(async () => {
     app = await mkdtemp(join(scratch, "app-"));
@@ -77,8 +80,7 @@ describe.each(Object.keys(SOURCES))("installed from %s", (source) => {
   it("gives a typed library, and a construct for a CommonJS app", async () => {
     const wanted = ["aws-cdk-lib", "constructs", "typescript", "@types/node"];
     await install(app, ...wanted.map((name) => `${name}@${manifest.devDependencies[name]}`));
-    const options = ["--strict", "--module", "nodenext", "--types", "node", "--skipLibCheck"];
-    await sh(app, join(app, "node_modules/.bin/tsc"), ...options, "library.mts", "app.cts");
+    await compile("library.mts", "app.cts");
     expect(await sh(app, process.execPath, "library.mjs")).toBe("BLOCK 1 true\n");
 
     await sh(app, process.execPath, "app.cjs");
@@ -92,6 +94,29 @@ describe.each(Object.keys(SOURCES))("installed from %s", (source) => {
     expect(await readFile(join(app, "cdk.out/Data.template.json"), "utf8")).toContain("check.handler");
     expect(await readFile(find("definition.json"), "utf8")).toContain("contracts/orders.yaml");
     expect(await machineOf(find("duckdb.node"))).toBe(AARCH64);
+  });
+
+  it.runIf(source === "npm pack")("synthesizes each variant of the stack, under cdk-nag", async () => {
+    await install(app, `cdk-nag@${manifest.devDependencies["cdk-nag"]}`);
+    await compile("--resolveJsonModule", "--outDir", "out", "variants.mts");
+    await sh(app, process.execPath, "out/variants.mjs");
+    const marks = {
+      vpc: "VpcConfig",
+      logs: "acme-logs",
+      key: "aws:kms",
+      clean: "acme-lake",
+      watch: "acme-sftp",
+      channels: "channel.handler",
+      dashboard: "AWS::Cognito::UserPool",
+    };
+    const others = { landing: "acme-landing", guarded: "role/spark", disposable: "Custom::S3AutoDeleteObjects" };
+    const templateOf = (name: string) => readFile(join(app, "variants.out", `${name}.template.json`), "utf8");
+    const [combined, plain] = [await templateOf("combined"), await templateOf("plain")];
+    for (const [name, mark] of Object.entries({ ...marks, ...others })) {
+      expect([(await templateOf(name)).includes(mark), plain.includes(mark)], name).toEqual([true, false]);
+    }
+    expect(Object.values(marks).filter((mark) => !combined.includes(mark))).toEqual([]);
+    expect([combined.includes("AWS::Glue"), plain.includes("AWS::Glue")]).toEqual([true, false]);
   });
 });
 
