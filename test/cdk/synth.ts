@@ -14,7 +14,10 @@ afterAll(() => rmSync(scratch, { recursive: true }));
  * test/install do.
  */
 export const newApp = (context = {}) =>
-  new App({ outdir: mkdtempSync(join(scratch, "out-")), context: { ...context, "@aws-cdk/core:validateAgainstDefaultRules": true, "aws:cdk:bundling-stacks": [] } });
+  new App({
+    outdir: mkdtempSync(join(scratch, "out-")),
+    context: { ...context, "@aws-cdk/core:validateAgainstDefaultRules": true, "aws:cdk:bundling-stacks": [] },
+  });
 
 export const newStack = (context = {}) => new Stack(newApp(context), "Test");
 

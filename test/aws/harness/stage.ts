@@ -14,6 +14,7 @@ import { s3Store } from "../../../shared/storage/s3.ts";
 import { startMoto } from "../moto.ts";
 import { bucketPolicies } from "./bucket-policies.ts";
 import { permits } from "./iam.ts";
+import { keyNeeds } from "./keys.ts";
 import { type RunningFunction, startFunction } from "./lambda.ts";
 import { provision } from "./provision.ts";
 import { HARNESS, startProxy } from "./proxy.ts";
@@ -64,10 +65,13 @@ export async function deployStage(
   const bucketDenies = bucketPolicies(template, s3);
   const principals: Record<string, string> = {};
   const principalOf = (caller: string) => (principals[caller] ??= lambdaOf(caller)?.Role ?? roleArn(caller));
+  const needsOfKey = keyNeeds(template);
   const proxy = await startProxy(
     moto.endpoint,
     ledgerEndpoint,
-    async (caller, need) => permits(policyOf(caller), need) && !(await bucketDenies(principalOf(caller), need)),
+    async (caller, need) =>
+      [need, ...needsOfKey(need)].every((each) => permits(policyOf(caller), each)) &&
+      !(await bucketDenies(principalOf(caller), need)),
   );
   const envOf = (caller: string) => ({ ...moto.env, AWS_ENDPOINT_URL: proxy.url, AWS_ACCESS_KEY_ID: caller });
 
