@@ -17,6 +17,8 @@ export class QueryError extends Error {
   }
 }
 
+export const OUT_OF_MEMORY = "it ran out of memory";
+
 /** Whether a query ran out of memory, disk or time. */
 export const isOutOfResources = (error: unknown): boolean =>
   error instanceof QueryError && error.fault !== "sql" && error.fault !== "data";
@@ -31,7 +33,7 @@ export function explainQueryError(error: unknown): QueryError | undefined {
     return new QueryError("disk", "it ran out of disk space");
   }
   if (!kind) return undefined;
-  if (kind === "Out of Memory") return new QueryError("memory", "it ran out of memory");
+  if (kind === "Out of Memory") return new QueryError("memory", OUT_OF_MEMORY);
   if (detail.startsWith("aggregate function calls cannot be nested")) {
     return new QueryError("sql", "an aggregate in a rule needs a window, as in avg(amount) over ()");
   }

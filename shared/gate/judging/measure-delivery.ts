@@ -3,10 +3,11 @@
 import type { DataFile } from "../../formats/types.ts";
 import { stageIdentity } from "../../ledger/stage.ts";
 import type { LoadedFile, Measurement, MeasureRequest, RemoteEngine } from "../../measure/types.ts";
+import type { Contract, Rule } from "../../model/contract.ts";
 import { OUT_OF_RESOURCES, type Result } from "../../model/result.ts";
 import { knownDateFormats } from "../../monitors/column/date-format.ts";
 import { warmUp } from "../../sql/duckdb/database.ts";
-import { explainQueryError, isOutOfResources } from "../../sql/errors.ts";
+import { explainQueryError, isOutOfResources, OUT_OF_MEMORY } from "../../sql/errors.ts";
 import { age, SECOND } from "../../util/time.ts";
 import { bytesOf, type Delivery, type DeliverySource, download } from "../deliveries/delivery.ts";
 import { SMOKE_DATASET, SMOKE_ON_ATHENA } from "../state/new-dataset.ts";
@@ -14,7 +15,7 @@ import type { Waiting } from "../state/progress.ts";
 import type { Gate } from "../types.ts";
 import { fetchCompanions, type LocatedCompanion, locateCompanions, stillAwaited, versionsOf } from "./companions.ts";
 import { loadHistory, type Measured, measureLocally, type Subject } from "./judgement.ts";
-import { refuseRemoteSplit } from "./set-aside.ts";
+import { isBlocking, refuseRemoteSplit } from "./set-aside.ts";
 import { CRASHES_BEFORE_REMOTE, describeCrashes, describeDeadEnd, failedMeasurement } from "./unread.ts";
 
 /** The engine is stopped this long before the worker, which leaves time to store the verdict and act on it. */
@@ -106,7 +107,23 @@ async function measureHere(
   const files = downloads.map(({ path, name }, index) => ({ path, name: delivery.objects[index]?.key ?? name }));
   const local = await measureLocally(subject, { ...inputs, files, deadline: gate.deadline() - TIME_TO_ACT });
   const failure = failureOf(local.measured.measurement);
-  return failure?.id === OUT_OF_RESOURCES ? handOver(failure.message) : local;
+  if (failure?.id === OUT_OF_RESOURCES) return handOver(failure.message);
+  const starved = gate.remote && (await findStarvedRule(subject.placement.contract, local.measured.measurement));
+  if (!starved) return local;
+  await local.file.close();
+  return handOver(`The rule ${starved.id} ran out of memory`);
+}
+
+/** A rule with its own SQL fails alone when memory runs out. Finds one that would hold the file, and that Athena can run. */
+async function findStarvedRule(contract: Contract, { results }: Measurement): Promise<Rule | undefined> {
+  const starved = results.filter(
+    (result) => result.state === "error" && result.message.includes(OUT_OF_MEMORY) && isBlocking(result, contract),
+  );
+  if (starved.length === 0) return undefined;
+  const { findRuleProblem } = await import("../../measure/athena/warnings.ts");
+  return contract.rules.find(
+    (rule) => starved.some(({ id }) => id === rule.id) && !findRuleProblem(rule, contract.timezone),
+  );
 }
 
 /** Why the delivery could not be measured, if so. */

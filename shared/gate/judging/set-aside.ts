@@ -23,7 +23,7 @@ export type Split = GoodRows & { settled: string[] };
 /** `refusal` completes the sentence "No rows were set aside, because …". */
 export type SplitAttempt = Split | { refusal: string };
 
-const isBlocking = (result: Result, { actions }: Contract): boolean => blocks(decide([result], actions).action);
+export const isBlocking = (result: Result, { actions }: Contract): boolean => blocks(decide([result], actions).action);
 
 function withSuppressions(results: Result[], { placement, arrivedAt, suppressions = [] }: Subject): Result[] {
   return applyOverrides(results, placement.datedAt ?? arrivedAt, suppressions);

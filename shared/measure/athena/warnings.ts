@@ -6,7 +6,7 @@ import { Unevaluable } from "../../sql/errors.ts";
 import { findOptionProblem } from "./csv.ts";
 
 /** Why Athena's dialect refuses the part of a rule's SQL that does not depend on the file, if it does. */
-function findRuleProblem(rule: Rule, timezone: string): string | undefined {
+export function findRuleProblem(rule: Rule, timezone: string): string | undefined {
   const check = findCheck(rule.check);
   try {
     if (rule.filter) TRINO.userSql(rule.filter);

@@ -1,5 +1,6 @@
 import { gzipSync } from "node:zlib";
-import { describe, expect, test, vi } from "vitest";
+import { DuckDBConnection } from "@duckdb/node-api";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { LIMITS } from "../../../shared/formats/limits.ts";
 import { failedMeasurement } from "../../../shared/gate/judging/unread.ts";
 import { redrive } from "../../../shared/review/decisions.ts";
@@ -102,4 +103,24 @@ test("a file that is merely corrupt does not go to Athena", async () => {
   const stage = await testGate();
   stage.gate.remote = answering(MEASURED);
   expect(await stage.land("orders/a.parquet", "PAR1 cut short")).toMatchObject({ state: "held" });
+});
+
+test.each([
+  ["goes to Athena", "quantity > 0", "Critical", { state: "published", row_count: 777 }],
+  ["stays if the rule would not hold it", "quantity > 0", "Warning", { state: "published", row_count: 20 }],
+  ["stays if Athena cannot run the rule", "list_contains([1], quantity)", "Critical", { state: "held", row_count: 20 }],
+])("a file on which one rule's SQL runs out of memory %s", async (_, sql, severity, expected) => {
+  const { run } = DuckDBConnection.prototype;
+  const starve = vi.spyOn(DuckDBConnection.prototype, "run").mockImplementation(function (statement, ...rest) {
+    if (statement.includes("424242") && /^\s*select/.test(statement) && !statement.includes("json_serialize_sql")) {
+      return Promise.reject(new Error("Out of Memory Error: failed to allocate data"));
+    }
+    return run.call(this, statement, ...rest);
+  });
+  onTestFinished(() => starve.mockRestore());
+  const rules = [{ rule_id: "r", check_type: "custom_sql", check_against_value: `${sql} or id = 424242`, severity }];
+  const stage = await testGate({ contracts: [{ match: "orders/**", rules }] });
+  stage.gate.remote = answering(MEASURED);
+  await attempt(stage);
+  expect(await settledRuns(stage)).toMatchObject([expected]);
 });
