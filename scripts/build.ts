@@ -4,7 +4,7 @@ import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { type BuildOptions, build } from "esbuild";
+import { type BuildOptions, build, type Plugin } from "esbuild";
 import { findLambdaBinding } from "../cdk/lambda/duckdb-binding.ts";
 import { inlineWeb } from "./build-web.ts";
 
@@ -47,6 +47,13 @@ async function cleanOutputDir(name: string): Promise<string> {
   return join(DIST, name);
 }
 
+/** Every start reads the command's whole bundle, so the AWS clients that only `weir doctor` needs stay out of it. */
+const doctorApart: Plugin = {
+  name: "doctor-apart",
+  setup: (build) =>
+    build.onResolve({ filter: /\/doctor\/doctor\.ts$/ }, () => ({ path: "./doctor.js", external: true })),
+};
+
 const TARGETS: Record<string, () => Promise<unknown>> = {
   async cli() {
     const outdir = await cleanOutputDir("cli");
@@ -60,6 +67,14 @@ const TARGETS: Record<string, () => Promise<unknown>> = {
       banner: { js: '(function (require) {"use strict";' },
       footer: { js: "})" },
       supported: { "dynamic-import": false },
+      plugins: [inlineWeb(), doctorApart],
+    });
+    await bundle({
+      entryPoints: ["cli/commands/doctor/doctor.ts"],
+      outdir,
+      format: "cjs",
+      external: UNBUNDLED,
+      banner: {},
     });
     const hash = createHash("sha256")
       .update(await readFile(command))
