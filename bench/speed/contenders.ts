@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import type { Run } from "../../shared/model/run.ts";
+import type { Workload } from "./workload.ts";
 
 const HERE = fileURLToPath(new URL(".", import.meta.url));
 const ROOT = join(HERE, "..", "..");
@@ -18,6 +19,8 @@ export interface Counts {
 
 export interface Contender {
   name: string;
+  /** The formats that it cannot read. */
+  lacks?: Workload["format"][];
   /** Variables to add to its environment. */
   env?: Record<string, string>;
   command(path: string): [program: string, ...parameters: string[]];
@@ -46,12 +49,12 @@ function pandera(name: string, ...flags: string[]): Contender {
   const python = join(prefix, "bin", "python");
   if (!existsSync(python)) {
     console.error(`Installing pandera from conda-forge into ${prefix}; this needs micromamba.`);
-    const packages = ["pandera", "pyarrow", "pandas"];
+    const packages = ["pandera", "pyarrow", "pandas", "openpyxl"];
     execFileSync("micromamba", ["create", "-y", "-q", "-p", prefix, "-c", "conda-forge", ...packages], {
       stdio: "inherit",
     });
   }
-  return { name, command: (path) => [python, join(HERE, "peer.py"), path, ...flags], counts: JSON.parse };
+  return { name, lacks: ["json", "avro"], command: (path) => [python, join(HERE, "peer.py"), path, ...flags], counts: JSON.parse };
 }
 
 /** The package asks for Node 22 and runs on 20, where npm leaves out its binary unless that is named too. */
@@ -66,6 +69,7 @@ function polars(): Contender {
   }
   return {
     name: "Polars by hand",
+    lacks: ["xlsx", "zip"],
     env: { NODE_PATH: modules },
     command: (path) => [process.execPath, join(HERE, "polars.cjs"), path],
     counts: JSON.parse,
@@ -77,7 +81,7 @@ async function floor(): Promise<Contender> {
   const outfile = join(TOOLS, "bench", "floor.mjs");
   const entryPoints = [join(HERE, "floor.ts")];
   await build({ entryPoints, outfile, bundle: true, platform: "node", format: "esm", packages: "external" });
-  return { name: "plain SQL", command: (path) => [process.execPath, outfile, path], counts: JSON.parse };
+  return { name: "plain SQL", lacks: ["avro", "xlsx", "zip"], command: (path) => [process.execPath, outfile, path], counts: JSON.parse };
 }
 
 /** The first two do the same work as Weir: the rules and a profile. */

@@ -2,15 +2,15 @@
 import { existsSync } from "node:fs";
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { strToU8, zipSync } from "fflate";
 import { openSession, type Session } from "../../shared/sql/duckdb/session.ts";
 import { quoteText } from "../../shared/sql/quote.ts";
 import { TOOLS } from "./contenders.ts";
 import { ordersFile } from "./workload.ts";
+import { copyWith } from "./writers.ts";
 
 export const FOLDER = join(TOOLS, "bench");
 
-async function once(name: string, write: (draft: string, session: Session) => Promise<unknown>): Promise<string> {
+export async function once(name: string, write: (draft: string, session: Session) => Promise<unknown>): Promise<string> {
   const path = join(FOLDER, name);
   if (existsSync(path)) return path;
   await mkdir(dirname(path), { recursive: true });
@@ -21,7 +21,7 @@ async function once(name: string, write: (draft: string, session: Session) => Pr
 }
 
 export const copied = (name: string, query: string, options = "format csv"): Promise<string> =>
-  once(name, (draft, session) => session.query(`copy (${query}) to ${quoteText(draft)} (${options})`));
+  once(name, (draft, session) => copyWith(options)(session, query, draft));
 
 export const written = (name: string, value: unknown): Promise<string> =>
   once(name, (draft) => writeFile(draft, JSON.stringify(value)));
@@ -43,28 +43,16 @@ export function wideFile(columns: number, rows: number): Promise<string> {
   return copied(`wide-${columns}x${rows}.csv`, `select ${values} from range(${rows}) numbers(i)`);
 }
 
-/** A minimal workbook: one sheet of numbers and inline text. */
-export function workbook(name: string, query: string): Promise<string> {
-  const SCHEMAS = "http://schemas.openxmlformats.org";
-  const RELATIONS = `${SCHEMAS}/officeDocument/2006/relationships`;
-  return once(name, async (draft, session) => {
-    const records = await session.query(`select columns(*)::varchar from (${query})`);
-    const rows = [Object.keys(records[0] ?? {}), ...records.map(Object.values)].map((values, row) => {
-      const cells = values.map((value, column) => {
-        const content =
-          String(Number(value)) === value ? `><v>${value}</v>` : ` t="inlineStr"><is><t>${value}</t></is>`;
-        return value === null ? "" : `<c r="${String.fromCharCode(65 + column)}${row + 1}"${content}</c>`;
-      });
-      return `<row r="${row + 1}">${cells.join("")}</row>`;
-    });
-    const parts = {
-      "xl/workbook.xml": `<workbook xmlns="${SCHEMAS}/spreadsheetml/2006/main" xmlns:r="${RELATIONS}"><sheets><sheet name="orders" sheetId="1" r:id="s"/></sheets></workbook>`,
-      "xl/_rels/workbook.xml.rels": `<Relationships xmlns="${SCHEMAS}/package/2006/relationships"><Relationship Id="s" Type="${RELATIONS}/worksheet" Target="worksheets/sheet1.xml"/></Relationships>`,
-      "xl/worksheets/sheet1.xml": `<worksheet xmlns="${SCHEMAS}/spreadsheetml/2006/main"><sheetData>${rows.join("")}</sheetData></worksheet>`,
-    };
-    await writeFile(
-      draft,
-      zipSync(Object.fromEntries(Object.entries(parts).map(([path, xml]) => [path, strToU8(xml)]))),
-    );
-  });
+/** Orders as an application logs them: nested, with a list, escapes and an optional field, in two orders of keys. */
+export async function events(rows: number): Promise<string> {
+  const members = [
+    "'order_id', order_id, 'status', status",
+    "'customer', {id: customer_id, email: email, address: {country: country, zip: zip}}",
+    "'lines', [{sku: sku, quantity: quantity, price: amount} for line in range(1 + quantity % 3)]",
+    "'tags', [status, country], 'created_at', created_at, 'is_gift', quantity = 7",
+  ];
+  const note = `'note', 'Said "leave it" at the café' || chr(10) || zip`;
+  const record = `if(customer_id % 3 = 0, json_object(${[note, ...members.toReversed()]}), json_object(${members}))`;
+  const asLines = "format csv, header false, quote '', escape ''";
+  return copied(`events-${rows}.jsonl`, `select ${record} from ${await orders(rows)}`, asLines);
 }

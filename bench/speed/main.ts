@@ -14,7 +14,8 @@ import { type Contender, type Counts, contenders, TOOLS } from "./contenders.ts"
 import { timeProcess } from "./time-process.ts";
 import { FORMATS, ordersFile, type Workload } from "./workload.ts";
 
-const WORKLOADS = ["10k.csv", ...["1M", "10M"].flatMap((rows) => FORMATS.map((format) => `${rows}.${format}`))];
+const MAIN_FORMATS = ["parquet", "csv", "jsonl", "jsonl.gz"];
+const WORKLOADS = ["10k.csv", ...["1M", "10M"].flatMap((rows) => MAIN_FORMATS.map((format) => `${rows}.${format}`))];
 
 function parseWorkload(name: string): Workload {
   const [, count, unit, extension] = /^(\d+)([kM])\.(.+)$/.exec(name) ?? [];
@@ -56,7 +57,10 @@ console.log("In brackets: that time divided by Weir's.\n");
 printRow(["Workload", ...all.map(({ name }) => name)]);
 printRow(["---", ...all.map(() => "---")]);
 for (const name of positionals.length > 0 ? positionals : WORKLOADS) {
-  const path = await ordersFile(folder, parseWorkload(name));
+  const workload = parseWorkload(name);
+  const unable = all.find(({ lacks }) => lacks?.includes(workload.format));
+  if (unable) throw new Error(`${unable.name} does not read ${workload.format}; choose other peers with --against`);
+  const path = await ordersFile(folder, workload);
   // Reading the file puts it in the page cache, so that the first contender does not pay for the disk.
   await finished(createReadStream(path, { highWaterMark: 2 ** 22 }).resume());
   const rounds = Array.from({ length: runs }, () => all.map((contender) => time(contender, path)));

@@ -1,10 +1,11 @@
-"""The rules of orders.yaml in pandera, read with pyarrow. Prints the failed rows of each rule that has any.
+"""The rules of orders.yaml in pandera, read with pyarrow or openpyxl. Prints the failed rows of each rule that has any.
 
 pandera takes no profile. With --profile, pandas adds the one that Weir takes.
 """
 
 import json
 import sys
+import zipfile
 
 import pandas as pd
 import pandera.pandas as pa
@@ -14,15 +15,23 @@ import pyarrow.json
 import pyarrow.parquet
 from pandera.pandas import Check, Column
 
-path = sys.argv[1]
-if path.endswith(".csv"):
+
+def read_table(path):
+    if ".jsonl" in path:
+        return pyarrow.json.read_json(path)
+    if path.endswith(".parquet"):
+        return pyarrow.parquet.read_table(path)
+    source = zipfile.ZipFile(path).open("orders.csv") if path.endswith(".zip") else path
     options = pyarrow.csv.ConvertOptions(column_types={"zip": pyarrow.string()})
-    table = pyarrow.csv.read_csv(path, convert_options=options)
-elif ".jsonl" in path:
-    table = pyarrow.json.read_json(path)
+    return pyarrow.csv.read_csv(source, convert_options=options)
+
+
+path = sys.argv[1]
+if path.endswith(".xlsx"):
+    orders = pd.read_excel(path, dtype={"zip": "string[pyarrow]"})
 else:
-    table = pyarrow.parquet.read_table(path)
-orders = table.to_pandas(types_mapper={pyarrow.string(): pd.StringDtype("pyarrow")}.get, date_as_object=False)
+    text_type = {pyarrow.string(): pd.StringDtype("pyarrow")}
+    orders = read_table(path).to_pandas(types_mapper=text_type.get, date_as_object=False)
 
 
 def filled(rule):

@@ -2,16 +2,16 @@
  * npm run bench:wide -- [--runs N] [WORD...] times the command on other formats, shapes and jobs. With words, it runs
  * only the cases whose name contains one.
  */
-import { cp, mkdir, readFile, rm } from "node:fs/promises";
+import { cp, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { median } from "simple-statistics";
 import { parse } from "yaml";
-import { copied, FOLDER, orders, wideFile, workbook, written } from "./inputs.ts";
 import { smallFiles } from "./small-files.ts";
+import { copied, events, FOLDER, once, orders, wideFile, written } from "./inputs.ts";
 import { timeProcess } from "./time-process.ts";
-import { ordersFile } from "./workload.ts";
+import { ordersFile, type Workload } from "./workload.ts";
 
 const WEIR = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 const CONTRACT = fileURLToPath(new URL("orders.yaml", import.meta.url));
@@ -28,6 +28,7 @@ interface Job {
 const check = (path: string, ...more: string[]): Job => ({ args: ["check", path, "--json", ...more] });
 const csv = (rows: number): Promise<string> => ordersFile(FOLDER, { rows, format: "csv" });
 const withOneGigabyte = (job: Job): Job => ({ ...job, env: { WEIR_MEMORY_MB: "1024" } });
+const ordersIn = async (workload: Workload): Promise<Job> => check(await ordersFile(FOLDER, workload), ...RULES);
 const ordersAs = async (name: string, options: string): Promise<Job> =>
   check(await copied(name, `from ${await orders(MILLION)}`, options), ...RULES);
 
@@ -87,8 +88,15 @@ async function backfillOf(count: number): Promise<Job> {
 const JOBS: Record<string, () => Promise<Job>> = {
   "1M rows, gzip CSV": () => ordersAs("orders.csv.gz", "format csv, compression gzip"),
   "1M rows, zstd CSV": () => ordersAs("orders.csv.zst", "format csv, compression zstd"),
-  "100k rows, xlsx": async () =>
-    check(await workbook("orders.xlsx", `from ${await orders(MILLION)} limit 100000`), ...RULES),
+  "1M rows, zipped CSV": () => ordersIn({ rows: MILLION, format: "zip" }),
+  "1M rows, JSON array": () => ordersIn({ rows: MILLION, format: "json" }),
+  "1M rows, JSON array in a wrapper": async () => {
+    const array = await readFile(await ordersFile(FOLDER, { rows: MILLION, format: "json" }), "utf8");
+    return check(await once("wrapped.json", (draft) => writeFile(draft, `{"Records":${array}}`)), ...RULES);
+  },
+  "1M rows, Avro": () => ordersIn({ rows: MILLION, format: "avro" }),
+  "100k rows, xlsx": () => ordersIn({ rows: 100_000, format: "xlsx" }),
+  "1M nested events, JSON Lines": async () => check(await events(MILLION)),
   "1M rows, every one failing 3 rules": async () => {
     const broken = `select * replace ('LOST' as status, -amount as amount, 'none' as email) from ${await orders(MILLION)}`;
     return check(await copied("failing.csv", broken), ...RULES);

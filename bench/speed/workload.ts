@@ -2,22 +2,25 @@ import { existsSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { openSession } from "../../shared/sql/duckdb/session.ts";
-import { quoteText } from "../../shared/sql/quote.ts";
+import { copyWith, writeAvro, writeWorkbook, writeZippedCsv } from "./writers.ts";
 
-/** DuckDB's options for writing a file, by its extension. */
-const COPY_OPTIONS = {
-  parquet: "format parquet",
-  csv: "format csv",
-  jsonl: "format json",
-  "jsonl.gz": "format json, compression gzip",
+const WRITERS = {
+  parquet: copyWith("format parquet"),
+  csv: copyWith("format csv"),
+  jsonl: copyWith("format json"),
+  "jsonl.gz": copyWith("format json, compression gzip"),
+  json: copyWith("format json, array"),
+  avro: writeAvro,
+  xlsx: writeWorkbook,
+  zip: writeZippedCsv,
 };
 
 export interface Workload {
   rows: number;
-  format: keyof typeof COPY_OPTIONS;
+  format: keyof typeof WRITERS;
 }
 
-export const FORMATS = Object.keys(COPY_OPTIONS) as Workload["format"][];
+export const FORMATS = Object.keys(WRITERS) as Workload["format"][];
 
 /** A number below `limit` that depends only on the row and the column. */
 const pick = (column: number, limit: number): string => `cast(hash(i, ${column}) % ${limit} as integer)`;
@@ -49,7 +52,7 @@ export async function ordersFile(folder: string, { rows, format }: Workload): Pr
   if (existsSync(path)) return path;
   const session = await openSession();
   try {
-    await session.query(`copy (${ordersSql(rows)}) to ${quoteText(`${path}.draft`)} (${COPY_OPTIONS[format]})`);
+    await WRITERS[format](session, ordersSql(rows), `${path}.draft`);
   } finally {
     await session.close();
   }
