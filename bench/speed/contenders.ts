@@ -54,7 +54,12 @@ function pandera(name: string, ...flags: string[]): Contender {
       stdio: "inherit",
     });
   }
-  return { name, lacks: ["json", "avro"], command: (path) => [python, join(HERE, "peer.py"), path, ...flags], counts: JSON.parse };
+  return {
+    name,
+    lacks: ["json", "avro"],
+    command: (path) => [python, join(HERE, "peer.py"), path, ...flags],
+    counts: JSON.parse,
+  };
 }
 
 /** The package asks for Node 22 and runs on 20, where npm leaves out its binary unless that is named too. */
@@ -81,7 +86,12 @@ async function floor(): Promise<Contender> {
   const outfile = join(TOOLS, "bench", "floor.mjs");
   const entryPoints = [join(HERE, "floor.ts")];
   await build({ entryPoints, outfile, bundle: true, platform: "node", format: "esm", packages: "external" });
-  return { name: "plain SQL", lacks: ["avro", "xlsx", "zip"], command: (path) => [process.execPath, outfile, path], counts: JSON.parse };
+  return {
+    name: "plain SQL",
+    lacks: ["avro", "xlsx", "zip"],
+    command: (path) => [process.execPath, outfile, path],
+    counts: JSON.parse,
+  };
 }
 
 /** The first two do the same work as Weir: the rules and a profile. */

@@ -10,7 +10,10 @@ import { copyWith } from "./writers.ts";
 
 export const FOLDER = join(TOOLS, "bench");
 
-export async function once(name: string, write: (draft: string, session: Session) => Promise<unknown>): Promise<string> {
+export async function once(
+  name: string,
+  write: (draft: string, session: Session) => Promise<unknown>,
+): Promise<string> {
   const path = join(FOLDER, name);
   if (existsSync(path)) return path;
   await mkdir(dirname(path), { recursive: true });

@@ -8,8 +8,8 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { median } from "simple-statistics";
 import { parse } from "yaml";
-import { smallFiles } from "./small-files.ts";
 import { copied, events, FOLDER, once, orders, wideFile, written } from "./inputs.ts";
+import { smallFiles } from "./small-files.ts";
 import { timeProcess } from "./time-process.ts";
 import { ordersFile, type Workload } from "./workload.ts";
 

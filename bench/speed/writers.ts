@@ -34,7 +34,9 @@ const AVRO_TYPES: Partial<Record<DuckDBTypeId, unknown>> = {
 /** With deflate, and every field nullable, as Spark and Kafka Connect write it. */
 export const writeAvro: Writer = async (session, query, path) => {
   const result = await session.run(query);
-  const fields = result.columnNames().map((name, at) => ({ name, type: ["null", AVRO_TYPES[result.columnTypeId(at)]] }));
+  const fields = result
+    .columnNames()
+    .map((name, at) => ({ name, type: ["null", AVRO_TYPES[result.columnTypeId(at)]] }));
   const toAvro = (value: unknown, at: number): unknown => {
     if (value instanceof Date) return value.getTime() / (result.columnTypeId(at) === DuckDBTypeId.DATE ? DAY : 1);
     return typeof value === "bigint" ? Number(value) : value;
@@ -82,7 +84,11 @@ export const writeWorkbook: Writer = async (session, query, path) => {
     "[Content_Types].xml": `<Types xmlns="${SCHEMAS}/package/2006/content-types">${typed("workbook", "sheet.main")}${typed("sharedStrings", "sharedStrings")}</Types>`,
     "_rels/.rels": related({ officeDocument: "xl/workbook.xml" }),
     "xl/workbook.xml": `<workbook ${MAIN} xmlns:r="${RELATIONS}"><sheets><sheet name="orders" sheetId="1" r:id="worksheet"/></sheets></workbook>`,
-    "xl/_rels/workbook.xml.rels": related({ worksheet: "sheet.xml", sharedStrings: "sharedStrings.xml", styles: "styles.xml" }),
+    "xl/_rels/workbook.xml.rels": related({
+      worksheet: "sheet.xml",
+      sharedStrings: "sharedStrings.xml",
+      styles: "styles.xml",
+    }),
     "xl/styles.xml": `<styleSheet ${MAIN}><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs></styleSheet>`,
     "xl/sheet.xml": `<worksheet ${MAIN}><dimension ref="A1"/><sheetData>${rows.join("")}</sheetData></worksheet>`,
     "xl/sharedStrings.xml": `<sst ${MAIN}>${[...strings.keys()].map((text) => `<si><t>${text}</t></si>`).join("")}</sst>`,

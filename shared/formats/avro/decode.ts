@@ -1,7 +1,11 @@
 import avro from "avsc";
+import type { Batch } from "../columns/batch.ts";
+import { allocate, type Column, SLACK } from "../columns/column.ts";
+import { isPastLineLimit, LIMITS, pastLimit } from "../limits.ts";
 import { UnreadableFile } from "../types.ts";
 import { type Block, damaged } from "./container.ts";
-import { type AvroTable, COUNTED, tableOf } from "./schema.ts";
+import { type BlockCursor, type DirectCopy, readCount } from "./direct.ts";
+import { type AvroColumn, type AvroTable, COUNTED, tableOf } from "./schema.ts";
 
 /** Items such as nulls take no bytes, so a block may hold a few more items than bytes. */
 const SPARE_ITEMS = 10_000;
@@ -17,13 +21,15 @@ const EXACT_LONG = avro.types.LongType.__with({
 });
 
 export interface Decoder {
-  columns: AvroTable["columns"];
-  /** A line of JSON for each record. Undefined if the bytes are not exactly the records that the block counts. */
-  toLines(block: Block): string[] | undefined;
+  /** One with no `direct` has its values in the batch as JSON. */
+  columns: AvroColumn[];
+  /** Adds a row to the batch for each record. False if the bytes are not exactly the records that the block counts. */
+  decode(block: Block): boolean;
 }
 
 /** @throws UnreadableFile if the schema, given as JSON text, is invalid or past a limit. */
-export function decoderFor(schema: string): Decoder {
+export function decoderFor(schema: string, batch: Batch): Decoder {
+  let recordsRead = 0;
   let itemsLeft = 0;
   class Counted extends avro.types.LogicalType {
     override _fromValue(): null {
@@ -33,25 +39,59 @@ export function decoderFor(schema: string): Decoder {
   }
   const { table, type } = compile(schema, { registry: { long: EXACT_LONG }, logicalTypes: { [COUNTED]: Counted } });
 
-  function toLines({ records, bytes }: Block): string[] | undefined {
-    itemsLeft = bytes.length + SPARE_ITEMS;
-    if (records > itemsLeft) return undefined;
-    const lines: string[] = [];
-    let position = 0;
-    try {
-      while (lines.length < records) {
-        const { value, offset } = type.decode(bytes, position);
-        if (offset < position) return undefined;
-        lines.push(JSON.stringify(table.toJson(value)));
-        position = offset;
+  const tooLong = (): Error => pastLimit("lineBytes", `Record ${recordsRead + 1}`);
+
+  const copyAsJson =
+    ({ toJson }: AvroColumn, { type: fieldType }: avro.types.RecordType["fields"][number]): DirectCopy["copy"] =>
+    (from, to, row) => {
+      const { value, offset } = fieldType.decode(block, from.at);
+      if (offset < from.at) throw new RangeError("The block ends inside a value");
+      from.at = offset;
+      const json = JSON.stringify(toJson(value));
+      if (isPastLineLimit(json)) throw tooLong();
+      to.addText(row, json);
+    };
+
+  const fields = (type as avro.types.RecordType).fields.map(
+    (field, index): { copy: DirectCopy["copy"]; to: Column } => {
+      const [column, to] = [table.columns[index] as AvroColumn, batch.column(index)];
+      to.type = column.direct?.stored ?? "BYTE_ARRAY";
+      return { copy: column.direct?.copy ?? copyAsJson(column, field), to };
+    },
+  );
+
+  const cursor: BlockCursor = { ...allocate(0), at: 0, end: 0 };
+  let block: Buffer = Buffer.alloc(0);
+
+  function decodeRecord(): void {
+    const { union } = table;
+    const [start, row] = [cursor.at, batch.rows++];
+    if (!union || readCount(cursor, union.branches) === union.filled) {
+      for (const { copy, to } of fields) {
+        copy(cursor, to, row);
+        if (cursor.at > cursor.end) throw new RangeError("The block ends inside a record");
       }
+    }
+    if (cursor.at - start > LIMITS.lineBytes) throw tooLong();
+    recordsRead++;
+  }
+
+  function decode({ records, bytes }: Block): boolean {
+    itemsLeft = bytes.length + SPARE_ITEMS;
+    if (records > itemsLeft) return false;
+    if (bytes.length + SLACK > cursor.bytes.length) Object.assign(cursor, allocate(bytes.length));
+    block = bytes;
+    cursor.at = 0;
+    cursor.end = bytes.copy(cursor.bytes);
+    try {
+      for (let record = 0; record < records; record++) decodeRecord();
     } catch (error) {
       if (error instanceof UnreadableFile) throw error;
-      return undefined;
+      return false;
     }
-    return position === bytes.length ? lines : undefined;
+    return cursor.at === cursor.end;
   }
-  return { columns: table.columns, toLines };
+  return { columns: table.columns, decode };
 }
 
 function compile(schema: string, options: Partial<avro.ForSchemaOptions>): { table: AvroTable; type: avro.Type } {

@@ -1,17 +1,19 @@
 /** Reads Avro by turning each file into Parquet, so that types, nested fields and parts behave the same in both. */
 import { open, rm } from "node:fs/promises";
-import type { Session } from "../../sql/duckdb/session.ts";
+import { type Session, timeAllowed } from "../../sql/duckdb/session.ts";
 import { quoteName, quoteText } from "../../sql/quote.ts";
 import { inPart, readHead, scratchPath } from "../bytes/source.ts";
-import { isPastLineLimit, LIMITS, pastLimit } from "../limits.ts";
+import { Batch, batchScan } from "../columns/batch.ts";
 import { readParquet } from "../parquet/read.ts";
 import { lostRowsError } from "../rows/row-file.ts";
-import { isDataError } from "../sql.ts";
+import { columnSql, isDataError } from "../sql.ts";
 import type { FileSource, ReadRequest, Relation } from "../types.ts";
 import { Container, damaged } from "./container.ts";
-import { type Decoder, decoderFor } from "./decode.ts";
+import { decoderFor } from "./decode.ts";
+import type { AvroColumn } from "./schema.ts";
 
-const BLOCKS_BETWEEN_DEADLINE_CHECKS = 64;
+/** The copy is read a few times and then deleted, so compressing it would cost more than it saves. */
+const PLAIN_PARQUET = "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 1024, WRITE_BLOOM_FILTER false";
 
 export async function readAvro(request: ReadRequest): Promise<Relation> {
   const sources: FileSource[] = [];
@@ -23,17 +25,18 @@ export async function readAvro(request: ReadRequest): Promise<Relation> {
 }
 
 async function toParquet(session: Session, source: FileSource): Promise<FileSource> {
-  const [jsonPath, path] = [scratchPath(session), scratchPath(session)];
+  const path = scratchPath(session);
+  const batches: string[] = [];
   try {
-    const { columns, rows } = await writeJsonLines(session, source, jsonPath);
-    const query = selectTyped(jsonPath, columns);
-    const [copied] = await session.query(`COPY (${query}) TO ${quoteText(path)} (FORMAT parquet)`).catch((error) => {
+    const { columns, rows } = await writeBatches(session, source, batches);
+    const query = `SELECT ${columns.map(typedValue).join(", ")} FROM ${batchScan(batches)}`;
+    const [copied] = await session.query(`COPY (${query}) TO ${quoteText(path)} (${PLAIN_PARQUET})`).catch((error) => {
       // DuckDB's message would quote the value.
       throw isDataError(error) ? damaged("a value does not fit the type that its schema gives") : error;
     });
     if (Number(copied?.Count) !== rows) throw lostRowsError();
   } finally {
-    await rm(jsonPath, { force: true });
+    await Promise.all(batches.map((batch) => rm(batch, { force: true })));
   }
   return { path, part: source.part, ...(await readHead(path)) };
 }
@@ -42,38 +45,39 @@ async function toParquet(session: Session, source: FileSource): Promise<FileSour
 const withTextForBytes = (sqlType: string): string =>
   sqlType.replace(/"[^"]*"|BLOB/g, (token) => (token === "BLOB" ? "VARCHAR" : token));
 
-function selectTyped(jsonPath: string, columns: Decoder["columns"]): string {
-  const types = columns.map(({ name, sqlType }) => `${quoteText(name)}: ${quoteText(withTextForBytes(sqlType))}`);
-  const values = columns.map(({ name, sqlType }) => `CAST(${quoteName(name)} AS ${sqlType}) AS ${quoteName(name)}`);
-  return `SELECT ${values.join(", ")} FROM read_json(${quoteText(jsonPath)}, columns = {${types.join(", ")}},
-    format = 'newline_delimited', records = true, compression = 'none', hive_partitioning = false,
-    maximum_object_size = ${LIMITS.lineBytes + 1})`;
+function typedValue({ name, sqlType, direct }: AvroColumn, index: number): string {
+  const stored = `scan.${columnSql(index)}`;
+  const fromJson = `from_json_strict(${stored}, ${quoteText(JSON.stringify(withTextForBytes(sqlType)))})`;
+  return `CAST(${direct ? (direct.sql?.(stored) ?? stored) : fromJson} AS ${sqlType}) AS ${quoteName(name)}`;
 }
 
-async function writeJsonLines(
+/** Adds the path of each batch to `paths`. There is at least one. */
+async function writeBatches(
   session: Session,
   source: FileSource,
-  path: string,
-): Promise<{ columns: Decoder["columns"]; rows: number }> {
+  paths: string[],
+): Promise<{ columns: AvroColumn[]; rows: number }> {
   const input = await open(source.path);
-  const output = await open(path, "a");
   try {
     const container = new Container(input, source);
     const header = await container.readHeader();
-    const { columns, toLines } = decoderFor(header.schema);
-    let [rows, blocks] = [0, 0];
-    for await (const block of container.blocks(header)) {
-      const lines = toLines(block);
-      if (!lines) throw container.damage();
-      const long = lines.findIndex(isPastLineLimit);
-      if (long >= 0) throw pastLimit("lineBytes", `Record ${rows + long + 1}`);
-      await output.appendFile(lines.map((line) => `${line}\n`).join(""));
-      rows += lines.length;
-      // Any query throws once the session's deadline has passed.
-      if (++blocks % BLOCKS_BETWEEN_DEADLINE_CHECKS === 0) await session.query("SELECT 1");
+    const batch = new Batch();
+    const { columns, decode } = decoderFor(header.schema, batch);
+    let rows = 0;
+    async function flush(): Promise<void> {
+      const path = scratchPath(session);
+      paths.push(path);
+      rows += batch.rows;
+      await batch.flush(path, columns.length);
     }
+    for await (const block of container.blocks(header)) {
+      timeAllowed(session.deadline, Infinity);
+      if (batch.isFull()) await flush();
+      if (!decode(block)) throw container.damage();
+    }
+    await flush();
     return { columns, rows };
   } finally {
-    await Promise.all([input.close(), output.close()]);
+    await input.close();
   }
 }

@@ -1,7 +1,7 @@
 /** How Avro's primitive and logical types become DuckDB's. */
 import { isUtf8 } from "node:buffer";
 import { DAY } from "../../util/time.ts";
-import { UnreadableFile } from "../types.ts";
+import { DIRECT, type DirectCopy, directTime, notUtf8 } from "./direct.ts";
 
 /** One type of a schema. */
 export interface Conversion {
@@ -11,6 +11,8 @@ export interface Conversion {
   /** Turns what the library decoded into a JSON value that DuckDB casts to `sqlType` exactly. */
   // biome-ignore lint/suspicious/noExplicitAny: the type of a decoded value is known only from the file's schema
   toJson(value: any): unknown;
+  /** A faster way to the same value. */
+  direct?: DirectCopy;
 }
 
 /** The attributes of a type that say how to read its bytes. */
@@ -21,28 +23,31 @@ export interface Annotation {
 }
 
 const MAX_DECIMAL_DIGITS = 38;
+/** How far from 1970 a `Date` reaches. */
+const MAX_DAYS = 100_000_000n;
 const NANOS_IN_SECOND = 1_000_000_000n;
 const NANOS_IN_UNIT: Record<string, bigint> = { millis: 1_000_000n, micros: 1_000n, nanos: 1n };
 
 /** Strings are decoded as bytes, since the library would replace invalid UTF-8 silently. */
 export function toText(bytes: Buffer): string {
-  if (!isUtf8(bytes)) throw new UnreadableFile("The Avro file cannot be read: a string holds bytes that are not UTF-8");
+  if (!isUtf8(bytes)) throw notUtf8();
   return bytes.toString();
 }
 
 const toBlob = (bytes: Buffer): string => bytes.toString("hex").replace(/../g, "\\x$&");
-const toFloat = (value: number): number | string => (Number.isFinite(value) ? value : String(value));
+const toFloat = (value: number): number | string =>
+  Object.is(value, -0) ? "-0.0" : Number.isFinite(value) ? value : String(value);
 const unchanged = (value: unknown): unknown => value;
 
 export const PRIMITIVES = new Map<string, Conversion>([
   ["null", { decodeAs: "null", sqlType: "VARCHAR", toJson: unchanged }],
-  ["boolean", { decodeAs: "boolean", sqlType: "BOOLEAN", toJson: unchanged }],
-  ["int", { decodeAs: "int", sqlType: "INTEGER", toJson: unchanged }],
-  ["long", { decodeAs: "long", sqlType: "BIGINT", toJson: String }],
+  ["boolean", { decodeAs: "boolean", sqlType: "BOOLEAN", toJson: unchanged, direct: DIRECT.boolean }],
+  ["int", { decodeAs: "int", sqlType: "INTEGER", toJson: unchanged, direct: DIRECT.integer }],
+  ["long", { decodeAs: "long", sqlType: "BIGINT", toJson: String, direct: DIRECT.integer }],
   ["float", { decodeAs: "float", sqlType: "FLOAT", toJson: toFloat }],
-  ["double", { decodeAs: "double", sqlType: "DOUBLE", toJson: toFloat }],
+  ["double", { decodeAs: "double", sqlType: "DOUBLE", toJson: toFloat, direct: DIRECT.double }],
   ["bytes", { decodeAs: "bytes", sqlType: "BLOB", toJson: toBlob }],
-  ["string", { decodeAs: "bytes", sqlType: "VARCHAR", toJson: toText }],
+  ["string", { decodeAs: "bytes", sqlType: "VARCHAR", toJson: toText, direct: DIRECT.string }],
 ]);
 
 /** A date and time to the second. Producers write the largest number to mean "never", and no calendar reaches it. */
@@ -71,30 +76,43 @@ function toDecimal(bytes: Buffer, scale: number): string {
 
 const toUuid = (bytes: Buffer): string => bytes.toString("hex").replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 
-type Logical = Omit<Conversion, "decodeAs">;
+/** `direct` must be given, so that it replaces that of the plain type. */
+type Logical = Omit<Conversion, "decodeAs"> & { direct: DirectCopy | undefined };
 
 function decimalType({ precision = 0, scale = 0 }: Annotation): Logical | undefined {
   if (precision < 1 || scale < 0 || scale > precision) return undefined;
   // DuckDB reads a wider decimal in Parquet as a double too.
   const sqlType = precision > MAX_DECIMAL_DIGITS ? "DOUBLE" : `DECIMAL(${precision}, ${scale})`;
-  return { sqlType, toJson: (bytes) => toDecimal(bytes, scale) };
+  return { sqlType, toJson: (bytes) => toDecimal(bytes, scale), direct: undefined };
 }
 
 function timeType(type: string, logicalType: string): Logical | undefined {
   const [, kind, unit = ""] = /^(time|timestamp|local-timestamp)-(millis|micros|nanos)$/.exec(logicalType) ?? [];
   if (!kind || type !== (logicalType === "time-millis" ? "int" : "long")) return undefined;
   const nanos = (value: number | bigint): bigint => BigInt(value) * (NANOS_IN_UNIT[unit] ?? 1n);
-  if (kind === "time") return { sqlType: "TIME", toJson: (value) => toTimestamp(nanos(value)).split("T").at(-1) };
-  if (kind === "timestamp") return { sqlType: "TIMESTAMPTZ", toJson: (value) => toTimestamp(nanos(value), "Z") };
-  return { sqlType: unit === "nanos" ? "TIMESTAMP_NS" : "TIMESTAMP", toJson: (value) => toTimestamp(nanos(value)) };
+  if (kind === "time") {
+    return { sqlType: "TIME", toJson: (value) => toTimestamp(nanos(value)).split("T").at(-1), direct: undefined };
+  }
+  const limit = (MAX_DAYS * BigInt(DAY) * 1_000_000n) / nanos(1);
+  const directWith = (make: string): DirectCopy | undefined =>
+    unit === "nanos" ? undefined : directTime(limit, (count) => `${make}(${count} * ${nanos(1) / 1000n})`);
+  if (kind === "timestamp") {
+    const direct = directWith("make_timestamptz");
+    return { sqlType: "TIMESTAMPTZ", toJson: (value) => toTimestamp(nanos(value), "Z"), direct };
+  }
+  const sqlType = unit === "nanos" ? "TIMESTAMP_NS" : "TIMESTAMP";
+  return { sqlType, toJson: (value) => toTimestamp(nanos(value)), direct: directWith("make_timestamp") };
 }
 
 /** Undefined for a logical type that is unknown or invalid. The specification says to read the plain type then. */
 export function logicalType(type: string, annotation: Annotation, size?: number): Logical | undefined {
   const { logicalType: name = "" } = annotation;
   if (name === "decimal" && (type === "bytes" || type === "fixed")) return decimalType(annotation);
-  if (name === "date" && type === "int") return { sqlType: "DATE", toJson: toDate };
-  if (name === "uuid" && size === 16) return { sqlType: "VARCHAR", toJson: toUuid };
+  if (name === "date" && type === "int") {
+    const direct = directTime(MAX_DAYS, (days) => `DATE '1970-01-01' + ${days}::INTEGER`);
+    return { sqlType: "DATE", toJson: toDate, direct };
+  }
+  if (name === "uuid" && size === 16) return { sqlType: "VARCHAR", toJson: toUuid, direct: undefined };
   return timeType(type, name);
 }
 

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { quoteName } from "../../sql/quote.ts";
 import { LIMITS, pastLimit } from "../limits.ts";
+import { directOrNull } from "./direct.ts";
 import { type Conversion, fixedBytes, logicalType, PRIMITIVES, toText } from "./scalars.ts";
 
 /** A logical type that takes no bytes. The decoder counts each time that it meets one. */
@@ -25,7 +26,7 @@ type Definition = z.infer<typeof definitionSchema>;
 
 interface AvroType extends Conversion {
   /** For a record. */
-  fields?: { name: string; sqlType: string }[];
+  fields?: AvroColumn[];
   /** How many scalars it is made of, where that is more than one. */
   width?: number;
 }
@@ -36,17 +37,27 @@ interface Scope {
   depth: number;
 }
 
+export interface AvroColumn extends Conversion {
+  name: string;
+}
+
 export interface AvroTable {
+  /** A record with a field for each column. */
   decodeAs: unknown;
-  columns: { name: string; sqlType: string }[];
-  toJson(record: unknown): unknown;
+  columns: AvroColumn[];
+  /** Set if each record is a branch of a union, whose other branches are null. */
+  union?: { filled: number; branches: number };
 }
 
 /** A file of values that are not records has the one column `value`. Throws if the schema is invalid. */
 export function tableOf(schema: unknown): AvroTable {
-  const { decodeAs, fields, sqlType, toJson } = new SchemaWalker().convert(schema, { namespace: "", depth: 1 });
-  if (fields) return { decodeAs, columns: fields, toJson };
-  return { decodeAs, columns: [{ name: "value", sqlType }], toJson: (value) => ({ value: toJson(value) }) };
+  const walker = new SchemaWalker();
+  const type = walker.convert(schema, { namespace: "", depth: 1 });
+  const { decodeAs, fields } = type;
+  if (!fields) return { decodeAs: walker.tuple([decodeAs]), columns: [{ ...type, name: "value" }] };
+  if (!Array.isArray(decodeAs)) return { decodeAs, columns: fields };
+  const filled = decodeAs.findIndex((branch) => branch !== "null");
+  return { decodeAs: decodeAs[filled], columns: fields, union: { filled, branches: decodeAs.length } };
 }
 
 const asText = (value: unknown): unknown =>
@@ -100,7 +111,7 @@ class SchemaWalker {
   }
 
   /** A record's bytes are just those of its fields, which the library gives as `f0`, `f1` and so on. */
-  private tuple(types: unknown[], name = this.newName()): unknown {
+  tuple(types: unknown[], name = this.newName()): unknown {
     return { type: "record", name, fields: types.map((type, index) => ({ name: `f${index}`, type })) };
   }
 
@@ -187,7 +198,8 @@ class SchemaWalker {
     const [only] = filled;
     if (only && filled.length === 1) {
       const decodeAs = branches.map((branch) => branch.decodeAs);
-      return { ...only, decodeAs, toJson: (value) => (value === null ? null : only.toJson(value)) };
+      const direct = only.direct && directOrNull(only.direct, branches.indexOf(only), branches.length);
+      return { ...only, decodeAs, direct, toJson: (value) => (value === null ? null : only.toJson(value)) };
     }
     // Each branch becomes a record of its own, so that the library says which one a value took.
     const byName = new Map(branches.map((branch) => [this.newName(), branch]));

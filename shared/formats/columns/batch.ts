@@ -3,20 +3,32 @@ import { open } from "node:fs/promises";
 import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { writePageHeader } from "hyparquet-writer/src/datapage.js";
 import { writeMetadata } from "hyparquet-writer/src/metadata.js";
+import { quoteText } from "../../sql/quote.ts";
 import { columnSql } from "../sql.ts";
-import { TextColumn } from "./text-column.ts";
+import { Column } from "./column.ts";
 
 const MAGIC = Buffer.from("PAR1");
+/** A row group of DuckDB's has this many rows. */
+const FULL = { rows: 122_880, bytes: 32 * 1024 * 1024 };
 
-/** Some rows of the text columns `c0`, `c1` and so on. */
+/** SQL that reads flushed batches as one table, named `scan`. */
+export const batchScan = (paths: string[]): string =>
+  `read_parquet([${paths.map(quoteText).join(", ")}], union_by_name = true, hive_partitioning = false) AS scan`;
+
+/** Some rows of the columns `c0`, `c1` and so on. */
 export class Batch {
   /** The rows that are complete, and so the number of the one being filled. */
   rows = 0;
-  private readonly columns: TextColumn[] = [];
+  private readonly columns: Column[] = [];
 
-  column(index: number): TextColumn {
+  column(index: number): Column {
     if (index >= this.columns.length) this.widen(index + 1);
-    return this.columns[index] as TextColumn;
+    return this.columns[index] as Column;
+  }
+
+  /** Whether it is time to flush it. */
+  isFull(): boolean {
+    return this.rows >= FULL.rows || this.columns.reduce((sum, { size }) => sum + size, 0) >= FULL.bytes;
   }
 
   /** Empties the row that is being filled. */
@@ -25,13 +37,15 @@ export class Batch {
   }
 
   private widen(width: number): void {
-    while (this.columns.length < width) this.columns.push(new TextColumn());
+    while (this.columns.length < width) this.columns.push(new Column());
   }
 
   /** Moves the rows to a Parquet file of `width` columns, or of one, since Parquet needs one. */
   async flush(path: string, width: number): Promise<void> {
-    const pages = Array.from({ length: Math.max(1, width) }, (_, index) => pageOf(this.column(index), this.rows));
-    const pieces = [MAGIC, ...pages.flat(), footerOf(pages.map(sizeOf), this.rows), MAGIC];
+    const columns = Array.from({ length: Math.max(1, width) }, (_, index) => this.column(index));
+    const pages = columns.map((column) => pageOf(column, this.rows));
+    const chunks = columns.map(({ type }, index) => ({ type, bytes: sizeOf(pages[index] ?? []) }));
+    const pieces = [MAGIC, ...pages.flat(), footerOf(chunks, this.rows), MAGIC];
     const file = await open(path, "w");
     try {
       const { bytesWritten } = await file.writev(pieces);
@@ -53,7 +67,7 @@ function written(write: (writer: ByteWriter) => void): Uint8Array {
   return writer.getBytes();
 }
 
-function pageOf(column: TextColumn, rows: number): Uint8Array[] {
+function pageOf(column: Column, rows: number): Uint8Array[] {
   const { filled, values } = column.contents(rows);
   // The definition levels are one bit-packed run, which its size in bytes precedes.
   const run = written((writer) => writer.appendVarInt((filled.length << 1) | 1));
@@ -74,15 +88,15 @@ function pageOf(column: TextColumn, rows: number): Uint8Array[] {
   return [header, ...body];
 }
 
-function footerOf(pageSizes: number[], rows: number): Uint8Array {
+function footerOf(chunks: { type: Column["type"]; bytes: number }[], rows: number): Uint8Array {
   let end = BigInt(MAGIC.length);
-  const columns = pageSizes.map(BigInt).map((size, index) => {
-    const start = end;
+  const columns = chunks.map(({ type, bytes }, index) => {
+    const [start, size] = [end, BigInt(bytes)];
     end += size;
     return {
       file_offset: start,
       meta_data: {
-        type: "BYTE_ARRAY" as const,
+        type,
         encodings: ["PLAIN" as const, "RLE" as const],
         path_in_schema: [columnSql(index)],
         codec: "UNCOMPRESSED" as const,
@@ -93,14 +107,16 @@ function footerOf(pageSizes: number[], rows: number): Uint8Array {
       },
     };
   });
-  const text = { type: "BYTE_ARRAY", converted_type: "UTF8", repetition_type: "OPTIONAL" } as const;
+  const elements = chunks.map(({ type }, index) => ({
+    name: columnSql(index),
+    type,
+    repetition_type: "OPTIONAL" as const,
+    ...(type === "BYTE_ARRAY" && { converted_type: "UTF8" as const }),
+  }));
   return written((writer) =>
     writeMetadata(writer, {
       version: 1,
-      schema: [
-        { name: "rows", num_children: columns.length },
-        ...columns.map((_, index) => ({ ...text, name: columnSql(index) })),
-      ],
+      schema: [{ name: "rows", num_children: columns.length }, ...elements],
       num_rows: BigInt(rows),
       row_groups: [{ columns, total_byte_size: end - BigInt(MAGIC.length), num_rows: BigInt(rows) }],
       metadata_length: 0,

@@ -1,9 +1,8 @@
 import { rm } from "node:fs/promises";
 import type { Session } from "../../sql/duckdb/session.ts";
-import { quoteText } from "../../sql/quote.ts";
 import { scratchPath } from "../bytes/source.ts";
 import { lostRowsError } from "../rows/row-file.ts";
-import { Batch } from "./batch.ts";
+import { Batch, batchScan } from "./batch.ts";
 
 /** How to make the table's columns: a select list over the first `width` columns of a batch, as `scan`. */
 export interface Selection {
@@ -46,8 +45,10 @@ export class BatchLoader {
   async finish(selection: Selection): Promise<void> {
     await this.write(selection);
     await this.loading;
-    await this.restoreThreads();
-    if (this.isOutdated(selection)) await this.drop();
+    if (this.isOutdated(selection)) {
+      await this.restoreThreads();
+      await this.drop();
+    }
     await this.load(this.loaded, this.files.length, selection);
   }
 
@@ -79,10 +80,8 @@ export class BatchLoader {
     const files = this.files.slice(from, to);
     if (files.length === 0) return;
     const into = from === 0 ? `CREATE TABLE ${this.table} AS` : `INSERT INTO ${this.table}`;
-    const paths = files.map(({ path }) => quoteText(path)).join(", ");
-    const [added] = await this.session.query(
-      `${into} SELECT ${select} FROM read_parquet([${paths}], union_by_name = true, hive_partitioning = false) AS scan`,
-    );
+    const scan = batchScan(files.map(({ path }) => path));
+    const [added] = await this.session.query(`${into} SELECT ${select} FROM ${scan}`);
     if (Number(added?.Count) !== files.reduce((sum, { rows }) => sum + rows, 0)) throw lostRowsError();
   }
 

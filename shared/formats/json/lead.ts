@@ -1,5 +1,5 @@
 import { countLineBreaks } from "../bytes/text.ts";
-import type { Bytes } from "../columns/text-column.ts";
+import type { Bytes } from "../columns/column.ts";
 import type { JsonField } from "./fields.ts";
 import { Byte } from "./tokens.ts";
 

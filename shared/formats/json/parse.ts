@@ -1,9 +1,10 @@
 /** Parses one JSON record into flat cells. `JSON.parse` and DuckDB would both respell or round its numbers. */
 import { Batch } from "../columns/batch.ts";
-import { allocate } from "../columns/text-column.ts";
+import { allocate } from "../columns/column.ts";
 import { LIMITS, pastLimit } from "../limits.ts";
 import { childField, type JsonField, type JsonFields, KIND } from "./fields.ts";
 import { hashOf, Lead } from "./lead.ts";
+import { ListCell } from "./list.ts";
 import { accept, Byte, type Cursor, endOfNumber, endOfPlainText, peek, skipLiteral, skipString } from "./tokens.ts";
 
 /** Enough for a field to come first or later, with a few kinds of spacing. */
@@ -14,6 +15,7 @@ export class RecordParser {
   repeatsKey = false;
   /** The kinds of value that the record is the first to give to a field. */
   private newKinds: { field: JsonField; kind: number }[] = [];
+  private readonly list = new ListCell();
 
   constructor(
     private readonly cursor: Cursor,
@@ -119,11 +121,14 @@ export class RecordParser {
       column.addBytes(row, cursor, start, start + 1);
       return this.readObject(field, depth) ? KIND.object : 0;
     }
-    const items = bytes[start] === Byte.OpenList ? [] : undefined;
-    const kind = skipValue(cursor, depth, items);
+    const list = bytes[start] === Byte.OpenList ? this.list.begin() : undefined;
+    const kind = skipValue(cursor, depth, list);
+    if (!kind) return 0;
     if (kind === KIND.string) column.addText(row, decodeString(bytes, start, cursor.at));
-    else if (kind === KIND.list) column.addText(row, `[${items}]`);
-    else if (kind && kind !== KIND.null) column.addBytes(row, cursor, start, cursor.at);
+    else if (list) {
+      const length = list.end();
+      column.addBytes(row, list.text, 0, length);
+    } else if (kind !== KIND.null) column.addBytes(row, cursor, start, cursor.at);
     return kind;
   }
 }
@@ -138,8 +143,8 @@ export function addFieldsOf(record: string, fields: JsonFields): void {
 const decodeString = (bytes: Buffer, start: number, end: number): string =>
   JSON.parse(bytes.toString("utf8", start, end));
 
-/** Skips a value and returns its `KIND`. For a list, `items` receives each item as a JSON string or null. */
-function skipValue(cursor: Cursor, depth: number, items?: string[]): number {
+/** Skips a value and returns its `KIND`. A list's items are added to `list`. */
+function skipValue(cursor: Cursor, depth: number, list?: ListCell): number {
   const code = peek(cursor);
   if (code === Byte.Quote) return skipString(cursor) ? KIND.string : 0;
   if (code !== Byte.OpenList && code !== Byte.OpenObject) return skipLiteral(cursor);
@@ -155,13 +160,7 @@ function skipValue(cursor: Cursor, depth: number, items?: string[]): number {
     const start = cursor.at;
     const itemKind = skipValue(cursor, depth + 1);
     if (!itemKind) return 0;
-    items?.push(toItem(cursor.bytes.toString("utf8", start, cursor.at), itemKind));
+    list?.add(cursor.bytes, start, cursor.at, itemKind);
   } while (accept(cursor, Byte.Comma));
   return accept(cursor, close) ? kind : 0;
-}
-
-function toItem(token: string, kind: number): string {
-  if (kind === KIND.null || (kind === KIND.string && !token.includes("\\u"))) return token;
-  // Half of a surrogate pair is valid JSON that DuckDB refuses.
-  return JSON.stringify(kind === KIND.string ? Buffer.from(JSON.parse(token)).toString() : token);
 }

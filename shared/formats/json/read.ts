@@ -15,9 +15,6 @@ import { NotWrapped, unwrapperFor } from "./unwrap.ts";
 /** Each map that is found restarts the read. */
 const MAX_MAPS = 16;
 
-/** A batch ends at DuckDB's size of a row group, or sooner if its records are long. */
-const BATCH = { rows: 122_880, bytes: 64 * 1024 * 1024 };
-
 /** What APIs call the array of records, when they put it beside a count or a link. */
 const USUAL_RECORDS_KEY = /^(data|records|results|rows|value|features)$/i;
 
@@ -63,7 +60,6 @@ async function load({ session, sources, options, table }: ReadRequest, fields: J
   const { batch } = loader;
   const damage = noDamage();
   const lineCounts: (LineCounts | undefined)[] = [];
-  let loadedBytes = 0;
   function selection(): Selection & Pick<Relation, "columns"> {
     const { values, columns } = selectColumns(columnsOf(fields), options);
     return { select: values.join(", "), width: fields.slots.length, columns };
@@ -74,14 +70,11 @@ async function load({ session, sources, options, table }: ReadRequest, fields: J
       await inPart(part, async () => {
         const unwrapper = unwrapperFor(decodeHead(head, options.encoding), options);
         const stream = new RecordStream(fields, batch, damage, part);
-        const push = (chunk: Buffer, last: boolean): void =>
-          stream.push(unwrapper ? Buffer.from(unwrapper.push(chunk.toString(), last)) : chunk, last);
+        const push = (chunk: Buffer, last: boolean): void => stream.push(unwrapper?.push(chunk, last) ?? chunk, last);
         for await (const chunk of utf8Chunks(path, options.encoding)) {
           timeAllowed(session.deadline, Infinity);
           push(chunk, false);
-          if (batch.rows < BATCH.rows && fields.bytes - loadedBytes < BATCH.bytes) continue;
-          loadedBytes = fields.bytes;
-          await loader.flush(selection());
+          if (batch.isFull()) await loader.flush(selection());
         }
         push(Buffer.alloc(0), true);
         stream.rowLines.wrapperDepth = unwrapper?.depth ?? 0;

@@ -1,5 +1,5 @@
 import type { Batch } from "../columns/batch.ts";
-import { allocate, SLACK } from "../columns/text-column.ts";
+import { allocate, SLACK } from "../columns/column.ts";
 import { LIMITS, pastLimit } from "../limits.ts";
 import { RowLines } from "../row-lines.ts";
 import { type Damage, noteDamage } from "../rows/damage.ts";

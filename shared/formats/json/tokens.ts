@@ -1,5 +1,5 @@
 /** Steps over the tokens of JSON, in UTF-8. Nothing is decoded, so a number keeps its spelling. */
-import type { Bytes } from "../columns/text-column.ts";
+import type { Bytes } from "../columns/column.ts";
 import { KIND } from "./fields.ts";
 
 /**
@@ -31,6 +31,7 @@ export enum Byte {
   Backslash = 92,
   CloseList = 93,
   LetterE = 101,
+  LetterU = 117,
   OpenObject = 123,
   CloseObject = 125,
 }

@@ -1,11 +1,13 @@
 /** Finds the records that a JSON object wraps, as in `{"Records": [...]}`, without holding the file in memory. */
 import type { FormatOptions } from "../../model/contract.ts";
-import { countLineBreaks } from "../bytes/text.ts";
 import { LIMITS, pastLimit } from "../limits.ts";
 import { UnreadableFile } from "../types.ts";
+import { Byte } from "./tokens.ts";
 
-const STRUCTURE = /["{}[\]]/g;
-const STRING_END = /["\\]/g;
+/** 1 for a byte that opens a list or an object, and -1 for one that closes it. */
+const DEPTH_CHANGE = new Int8Array(256);
+DEPTH_CHANGE[Byte.OpenList] = DEPTH_CHANGE[Byte.OpenObject] = 1;
+DEPTH_CHANGE[Byte.CloseList] = DEPTH_CHANGE[Byte.CloseObject] = -1;
 
 /** An object whose first key holds an array of objects, or an empty one. */
 const WRAPPER_START = /^\s*\{\s*("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4}){0,1000}")\s*:\s*\[\s*[{\]]/u;
@@ -47,51 +49,48 @@ export class Unwrapper {
     private readonly isGuess: boolean,
   ) {}
 
-  push(chunk: string, last: boolean): string {
-    let kept = "";
+  /** Takes the next chunk of UTF-8, which ends between characters. */
+  push(chunk: Buffer, last: boolean): Buffer {
+    const kept: Buffer[] = [];
     for (let at = 0; at < chunk.length; ) {
-      const wasInRecords = this.depthInRecords > 0;
-      const end = wasInRecords ? this.endOfRecords(chunk, at) : this.endOfToken(chunk, at);
-      const text = chunk.slice(at, end.at);
-      const lineBreaks = countLineBreaks(text);
-      this.line += lineBreaks;
-      if (wasInRecords) kept += text;
+      const [wasInRecords, line] = [this.depthInRecords > 0, this.line];
+      const end = this.endOfPiece(chunk, at);
+      if (wasInRecords) kept.push(chunk.subarray(at, end.at));
       else {
-        this.addToWrapper(text, end.mark);
-        kept += "\n".repeat(lineBreaks) + (this.depthInRecords > 0 ? "[" : "");
+        this.addToWrapper(chunk.toString("utf8", at, end.at), end.mark);
+        const trace = "\n".repeat(this.line - line) + (this.depthInRecords > 0 ? "[" : "");
+        if (trace) kept.push(Buffer.from(trace));
       }
       at = end.at;
     }
     // An array that is left open is reported by the reader of records.
     if (last && this.depthInRecords === 0) this.checkEnd();
-    return kept;
+    return kept.length === 1 ? (kept[0] as Buffer) : Buffer.concat(kept);
   }
 
-  /** Moves past the next bracket or unescaped quote, which is `mark`, or else to the end of the chunk. */
-  private endOfToken(chunk: string, from: number): { at: number; mark?: string } {
-    for (let at = from; ; ) {
-      if (this.isEscaped && at === chunk.length) return { at };
-      const pattern = this.inString ? STRING_END : STRUCTURE;
-      pattern.lastIndex = at + Number(this.isEscaped);
-      this.isEscaped = false;
-      if (!pattern.test(chunk)) return { at: chunk.length };
-      at = pattern.lastIndex;
-      const mark = chunk[at - 1];
-      if (mark === '"') this.inString = !this.inString;
-      if (mark !== "\\") return { at, mark };
-      this.isEscaped = true;
+  /**
+   * Moves past the end of the records or, outside them, past the next bracket or unescaped quote, which is `mark`.
+   * It stops sooner at the end of the chunk.
+   */
+  private endOfPiece(chunk: Buffer, from: number): { at: number; mark?: string } {
+    let { inString, depthInRecords: depth, line } = this;
+    let at = this.isEscaped ? from + 1 : from;
+    let mark: string | undefined;
+    for (const { length } = chunk; at < length; ) {
+      const code = chunk[at++] as number;
+      if (code === Byte.LineFeed) line++;
+      if (code === Byte.Quote) inString = !inString;
+      else if (inString || DEPTH_CHANGE[code] === 0) {
+        if (code === Byte.Backslash && inString) at++;
+        continue;
+      }
+      if (depth > 0) depth += DEPTH_CHANGE[code] as number;
+      if (depth > 0) continue;
+      mark = String.fromCharCode(code);
+      break;
     }
-  }
-
-  private endOfRecords(chunk: string, from: number): { at: number; mark?: string } {
-    let at = from;
-    while (at < chunk.length && this.depthInRecords > 0) {
-      const token = this.endOfToken(chunk, at);
-      if (token.mark === "[" || token.mark === "{") this.depthInRecords++;
-      if (token.mark === "]" || token.mark === "}") this.depthInRecords--;
-      at = token.at;
-    }
-    return { at };
+    Object.assign(this, { inString, depthInRecords: depth, line, isEscaped: at > chunk.length });
+    return { at: Math.min(at, chunk.length), mark };
   }
 
   private addToWrapper(text: string, mark?: string): void {

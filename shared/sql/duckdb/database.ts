@@ -37,6 +37,8 @@ function takeInstance(): Promise<DuckDBInstance> {
       autoload_known_extensions: "false",
       // The same path may hold different bytes in the next session.
       enable_external_file_cache: "false",
+      // A checkpoint of tables in memory only compresses them, which takes longer than loading them did.
+      checkpoint_threshold: "1TB",
       // This optimizer gives each distinct count its own scan, which triples the time of a profile.
       disabled_optimizers: "distinct_aggregate_rewrite",
     })

@@ -11,8 +11,11 @@ test("keeps just the records, on their own lines, wherever the chunks end", () =
     const json = JSON.stringify({ rows: [other], page: { other, rows, after: other } }, null, 1);
     const unwrapper = new Unwrapper("page.rows", false);
     let kept = "";
-    for (let at = 0; at < json.length; at += size) kept += unwrapper.push(json.slice(at, at + size), false);
-    kept += unwrapper.push("", true);
+    const characters = Array.from(json);
+    for (let at = 0; at < characters.length; at += size) {
+      kept += unwrapper.push(Buffer.from(characters.slice(at, at + size).join("")), false);
+    }
+    kept += unwrapper.push(Buffer.alloc(0), true);
     expect(JSON.stringify(JSON.parse(kept))).toBe(JSON.stringify(rows));
     expect(kept.split("\n")).toHaveLength(json.split("\n").length);
   });

@@ -16,12 +16,15 @@ const UTF8_BYTES_PER_UNIT = 3;
 /** Below this, a loop copies faster than a call into Node does. */
 const LONG_VALUE_BYTES = 128;
 
-/** The cells of one column of text, laid out as a page of Parquet is. A row that is given no value is null. */
-export class TextColumn {
-  /** Each value's length, and then its UTF-8. */
+/** The cells of one column, laid out as a page of Parquet is. A row that is given no value is null. */
+export class Column {
+  /** Text, unless a type of eight bytes is set. */
+  type: "BYTE_ARRAY" | "INT64" | "DOUBLE" = "BYTE_ARRAY";
+  /** Text is its length and then its UTF-8. */
   private values = allocate(0);
   private capacity = 0;
-  private size = 0;
+  /** The bytes of its values. */
+  size = 0;
   /** The last row that was given a value, and `size` before that. */
   private lastRow = -1;
   private sizeBefore = 0;
@@ -46,6 +49,14 @@ export class TextColumn {
     const length = this.values.bytes.write(text, at);
     this.values.words.setInt32(at - LENGTH_BYTES, length, true);
     this.size = at + length;
+  }
+
+  /** Gives a row a value of eight bytes, as its lower and upper half. */
+  addWords(row: number, low: number, high: number): void {
+    const at = this.begin(row, 4);
+    this.values.words.setInt32(at - LENGTH_BYTES, low, true);
+    this.values.words.setInt32(at, high, true);
+    this.size = at + 4;
   }
 
   /** Takes back the row's value, if it is the last that was given one. */
