@@ -45,9 +45,15 @@ const write = (bucket: IBucket, prefix = ""): PolicyStatement[] => [
 ];
 
 const READ_TAGS = ["s3:GetObjectTagging", "s3:GetObjectVersionTagging"];
-const LEDGER_ACTIONS = ["GetItem", "BatchGetItem", "Query", "PutItem", "UpdateItem", "DeleteItem"].map(
-  (call) => `dynamodb:${call}`,
-);
+const LEDGER_ACTIONS = [
+  "GetItem",
+  "BatchGetItem",
+  "Query",
+  "PutItem",
+  "BatchWriteItem",
+  "UpdateItem",
+  "DeleteItem",
+].map((call) => `dynamodb:${call}`);
 
 export function statementsFor(permissions: Permission[], resources: StageResources): PolicyStatement[] {
   const { watched, clean, quarantine, table, messaging } = resources;

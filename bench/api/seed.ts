@@ -6,7 +6,7 @@ import type { Gate } from "../../shared/gate/types.ts";
 import { addRunToStatus } from "../../shared/ledger/datasets.ts";
 import { digest } from "../../shared/ledger/keys.ts";
 import { newReview, saveReview } from "../../shared/ledger/reviews.ts";
-import { saveVerdict, summarize, updateSummary } from "../../shared/ledger/runs.ts";
+import { summarize, updateSummary, verdictItems } from "../../shared/ledger/runs.ts";
 import type { RunState } from "../../shared/model/records.ts";
 import type { Run } from "../../shared/model/run.ts";
 import { checkFile } from "../../shared/offline/check-file.ts";
@@ -61,7 +61,8 @@ export async function seedDataset(gate: Gate, template: Run, index: number, days
   for (let daysAgo = days - 1; daysAgo >= 0; daysAgo--) {
     const blocked = (index + daysAgo) % BLOCKED_EVERY === 0;
     const run = copyOf(template, dataset, daysAgo, blocked);
-    const body = await saveVerdict(ledger, { run, corrects: false, owners: [], arrivals: [] }, shift(now(), DAY));
+    const { stored: body, items } = verdictItems({ run, corrects: false, owners: [], arrivals: [] }, shift(now(), DAY));
+    await ledger.putNew(items);
     const reviewed: RunState = daysAgo < HELD_DAYS ? "held" : "released";
     const state = blocked ? reviewed : "published";
     const alertId = state === "held" ? await raiseRunAlert(gate, body, state) : undefined;

@@ -1,3 +1,4 @@
+import { sum } from "simple-statistics";
 import { requestCount, type Usage } from "./usage.ts";
 
 export const PRICES_DATED = "us-east-1 list prices of late 2026, from second-hand copies, with no free tier";
@@ -18,6 +19,7 @@ const PRICE = {
   sqsRequest: 0.4e-6,
   event: 1e-6,
   snsRequest: 0.5e-6,
+  athenaTb: 5,
   logGb: 0.5,
   keyMonth: 1,
   metricMonth: 0.3,
@@ -31,9 +33,12 @@ export const SMALLEST_GLUE_RUN = (0.44 * 2) / 60;
 /** moto's speed says nothing about AWS's, so waiting is billed at these assumed rates. */
 export const ASSUMED = { roundTripMs: 15, bytesPerSecond: 80e6 };
 
+/** The check function's `memorySize`. With this much it has about the two cores on which its work is timed. */
+export const MEMORY_MB = 3008;
+
 const SWEEP_INTERVAL_SECONDS = 300;
-const GB = 1024 ** 3;
-const LARGE_FUNCTION_SECOND = (3008 / 1024) * PRICE.lambdaGbSecond + 9.5 * PRICE.lambdaDiskGbSecond;
+const [MB, GB, TB] = [1024 ** 2, 1024 ** 3, 1024 ** 4];
+const LARGE_FUNCTION_SECOND = (MEMORY_MB / 1024) * PRICE.lambdaGbSecond + 9.5 * PRICE.lambdaDiskGbSecond;
 
 export interface Measured {
   /** Time in the function, less the time spent waiting for AWS. */
@@ -46,18 +51,23 @@ export interface Measured {
 /** The cost of judging and publishing one file, by service. */
 export function fileCost({ ownMs, fileBytes, logBytes, usage }: Measured): Record<string, number> {
   // The file is downloaded once and copied once.
-  const seconds = (ownMs + usage.waits * ASSUMED.roundTripMs) / 1000 + (2 * fileBytes) / ASSUMED.bytesPerSecond;
+  const seconds = (ownMs + usage.inSequence * ASSUMED.roundTripMs) / 1000 + (2 * fileBytes) / ASSUMED.bytesPerSecond;
   return {
     Lambda: seconds * LARGE_FUNCTION_SECOND + PRICE.lambdaRequest,
     S3: requestCount(usage, /^s3:(Put|List)/) * PRICE.s3Write + requestCount(usage, /^s3:Get/) * PRICE.s3Read,
     DynamoDB: usage.readUnits * PRICE.readUnit + usage.writeUnits * PRICE.writeUnit,
-    // Its message is sent, received and deleted, and S3's own event is billed like Weir's.
+    // Its message is sent, received and deleted.
     SQS: (3 + requestCount(usage, /^sqs:/)) * PRICE.sqsRequest,
-    EventBridge: (1 + requestCount(usage, /^events:/)) * PRICE.event,
+    // S3's own events are billed like Weir's. It emits one when the file lands, and another when it is tagged.
+    EventBridge: (1 + requestCount(usage, /^events:|^s3:Put.*Tagging/)) * PRICE.event,
     SNS: requestCount(usage, /^sns:/) * PRICE.snsRequest,
     "CloudWatch Logs": (logBytes / GB) * PRICE.logGb,
   };
 }
+
+/** Athena bills the bytes that each query scans, and at least 10 MB. */
+export const athenaCost = (scannedBytes: number[]): number =>
+  sum(scannedBytes.map((bytes) => (Math.max(bytes, 10 * MB) / TB) * PRICE.athenaTb));
 
 /** The cost of storing one file's copy, tags and run for a month. */
 export function storageCost({ fileBytes, usage }: Measured): Record<string, number> {
@@ -68,16 +78,24 @@ export function storageCost({ fileBytes, usage }: Measured): Record<string, numb
   };
 }
 
+/** What a stack has that is billed while it is idle. */
+export interface Standing {
+  /** The queues that Lambda polls. */
+  polledQueues: number;
+  alarmMetrics: number;
+  metrics: number;
+}
+
 /** The cost of a month in which no file lands. */
-export function idleCost(sweep: Measured, alarmMetrics: number, metrics: number): Record<string, number> {
+export function idleCost(sweep: Measured, { polledQueues, alarmMetrics, metrics }: Standing): Record<string, number> {
   const seconds = 30 * 86_400;
   const sweeps = seconds / SWEEP_INTERVAL_SECONDS;
-  const perSweep = Object.values(fileCost(sweep)).reduce((total, cost) => total + cost);
+  const perSweep = sum(Object.values(fileCost(sweep)));
   return {
     KMS: PRICE.keyMonth,
     CloudWatch: PRICE.dashboardMonth + alarmMetrics * PRICE.alarmMetricMonth + metrics * PRICE.metricMonth,
-    // Lambda keeps up to five polls of 20 seconds open on each of two queues.
-    "SQS, idle polling": ((2 * 5 * seconds) / 20) * PRICE.sqsRequest,
+    // Lambda keeps up to five polls of 20 seconds open on each queue.
+    "SQS, idle polling": ((polledQueues * 5 * seconds) / 20) * PRICE.sqsRequest,
     Sweeps: sweeps * perSweep,
   };
 }

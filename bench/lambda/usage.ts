@@ -1,5 +1,5 @@
 import type { AttributeValue } from "@aws-sdk/client-dynamodb";
-import { sum } from "simple-statistics";
+import { mean, sum } from "simple-statistics";
 import { INDEXES } from "../../shared/ledger/schema.ts";
 import type { Exchange } from "../../test/aws/harness/proxy.ts";
 
@@ -14,8 +14,9 @@ export interface Usage {
   writeUnits: number;
   /** What the table and its indexes grew by. */
   storedBytes: number;
-  /** The number of periods in which at least one request was in flight. */
-  waits: number;
+  /** The longest chain of requests in which each began after the one before had ended. */
+  inSequence: number;
+  /** The time in which at least one request was in flight. */
   waitingMs: number;
 }
 
@@ -30,6 +31,12 @@ const units = (bytes: number, per: number): number => Math.max(1, Math.ceil(byte
 const indexesOf = (item: Item = {}): string[] =>
   INDEXES.flatMap((name) => (item[name] ? `${name} ${item[name].S}` : []));
 const footprint = (item?: Item): number => bytesOf(item) * (1 + indexesOf(item).length);
+
+function writeOf(added?: Item, replaced?: Item): { write: number; stored: number } {
+  const indexWrites = new Set([...indexesOf(added), ...indexesOf(replaced)]).size;
+  const write = units(Math.max(bytesOf(added), bytesOf(replaced)), 1024) * (1 + indexWrites);
+  return { write, stored: footprint(added) - footprint(replaced) };
+}
 
 /** moto reports no real capacity, so it is worked out from the items, by DynamoDB's published rules. */
 function capacityOf({ needs, call, reply }: Exchange): { read?: number; write?: number; stored?: number } {
@@ -47,17 +54,23 @@ function capacityOf({ needs, call, reply }: Exchange): { read?: number; write?: 
       const found = Object.values<Item[]>(output.Responses).flat();
       return { read: sum(found.map((item) => units(bytesOf(item), 4096))) + asked.length - found.length };
     }
-    default: {
-      const [added, replaced] = [input.Item, output.Attributes];
-      const indexWrites = new Set([...indexesOf(added), ...indexesOf(replaced)]).size;
-      const write = units(Math.max(bytesOf(added), bytesOf(replaced)), 1024) * (1 + indexWrites);
-      return { write, stored: footprint(added) - footprint(replaced) };
+    case "BatchWriteItem": {
+      const added = Object.values<{ PutRequest: { Item: Item } }[]>(input.RequestItems).flat();
+      const writes = added.map(({ PutRequest }) => writeOf(PutRequest.Item));
+      return { write: sum(writes.map(({ write }) => write)), stored: sum(writes.map(({ stored }) => stored)) };
     }
+    case "UpdateItem":
+      return writeOf(output.Attributes, output.Attributes);
+    default:
+      // A write whose condition fails is billed, but reaches no index.
+      return reply.status === 200
+        ? writeOf(input.Item, output.Attributes)
+        : { write: units(bytesOf(input.Item), 1024) };
   }
 }
 
 export function usageOf(exchanges: Exchange[]): Usage {
-  const usage: Usage = { requests: {}, readUnits: 0, writeUnits: 0, storedBytes: 0, waits: 0, waitingMs: 0 };
+  const usage: Usage = { requests: {}, readUnits: 0, writeUnits: 0, storedBytes: 0, inSequence: 0, waitingMs: 0 };
   let busyUntil = 0;
   for (const exchange of exchanges.toSorted((a, b) => a.start - b.start)) {
     const { needs, start, end } = exchange;
@@ -67,11 +80,29 @@ export function usageOf(exchanges: Exchange[]): Usage {
     usage.readUnits += read;
     usage.writeUnits += write;
     usage.storedBytes += stored;
-    usage.waits += start > busyUntil ? 1 : 0;
     usage.waitingMs += Math.max(0, end - Math.max(start, busyUntil));
     busyUntil = Math.max(busyUntil, end);
   }
+  let chainEnd = 0;
+  for (const { start, end } of exchanges.toSorted((a, b) => a.end - b.end)) {
+    if (start < chainEnd) continue;
+    usage.inSequence++;
+    chainEnd = end;
+  }
   return usage;
+}
+
+export function meanUsage(usages: Usage[]): Usage {
+  const meanOf = (figure: (usage: Usage) => number): number => mean(usages.map(figure));
+  const actions = new Set(usages.flatMap(({ requests }) => Object.keys(requests)));
+  return {
+    requests: Object.fromEntries([...actions].map((name) => [name, meanOf(({ requests }) => requests[name] ?? 0)])),
+    readUnits: meanOf(({ readUnits }) => readUnits),
+    writeUnits: meanOf(({ writeUnits }) => writeUnits),
+    storedBytes: meanOf(({ storedBytes }) => storedBytes),
+    inSequence: meanOf(({ inSequence }) => inSequence),
+    waitingMs: meanOf(({ waitingMs }) => waitingMs),
+  };
 }
 
 export const requestCount = ({ requests }: Usage, pattern = /./): number =>

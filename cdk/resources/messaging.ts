@@ -41,6 +41,8 @@ export function createMessaging(scope: Construct, stage: string, queuesNeedCusto
   const queue = new Queue(scope, "Tasks", {
     ...queueProps,
     retentionPeriod: Duration.days(7),
+    // Once the second in which a file landed is over, ordering it takes no listing, which costs as much as its copy.
+    deliveryDelay: Duration.seconds(2),
     deadLetterQueue: { queue: deadLetterQueue, maxReceiveCount: MAX_RECEIVES },
   });
 

@@ -57,8 +57,8 @@ export interface Gate {
   workers?: { self: string; isAlive(worker: string): boolean };
   /** Measures deliveries that are larger than `maxLocalBytes`, or that exhaust the function. */
   remote?: RemoteEngine;
-  /** Called at least once for each run that has a verdict, to write the results table and start suites. */
-  onRun?(run: Run): Promise<void>;
+  /** Called at least once for each run that has a verdict, to write the results table. `isNew` rules out a repeat. */
+  onRun?(run: Run, call?: { isNew: boolean }): Promise<void>;
   /** Takes values out of one day of the results table, where there is one. */
   eraseResults?(date: string, erasures: Erasure[]): Promise<void>;
   /** Renders the page that is kept beside a held file. */

@@ -1,4 +1,5 @@
 /** What the ledger keeps about each dataset: its status, its settings, and its line in the overall totals. */
+import { isDeepStrictEqual } from "node:util";
 import type { DatasetStatus, Freshness, RunSummary, Status, StoredRule, Suppression, Tally } from "../model/records.ts";
 import { collect } from "../util/collections.ts";
 import { earliest, HOUR, now } from "../util/time.ts";
@@ -25,12 +26,21 @@ export interface DatasetRecord extends Pick<DatasetStatus, "dataset" | "last_run
   lastPassed?: PassedDelivery;
 }
 
+/** What a run says of its dataset, besides its summary. */
+export type StatusFacts = Pick<DatasetRecord, "freshness" | "owners" | "arrivals" | "due" | "lastPassed">;
+
 export interface DatasetSettings {
   rules: StoredRule[];
   suppressions: Suppression[];
 }
 
 export const datasetKey = (dataset: string): Key => keys.dataset(dataset, "STATUS");
+/** The dataset's pointers to incidents, its settings and its status, which sort together. */
+export const datasetRange = (dataset: string): { pk: string; from: string; to: string } => {
+  const { pk, sk } = datasetKey(dataset);
+  return { pk, from: "INCIDENT#", to: sk };
+};
+
 export const ruleKey = (dataset: string, id: string): Key => keys.dataset(dataset, `SETTING#RULE#${digest(id)}`);
 
 /** Version 0.1 keyed a suppression by its monitor alone, so find stored ones with `storedSuppressions`. */
@@ -65,14 +75,18 @@ export function updateDataset(
 export const recencyKey = ({ at, arrived_at }: Pick<RunSummary, "at" | "arrived_at">): string =>
   `${earliest(at, arrived_at)}#${arrived_at}`;
 
-/** Adds a new or changed run to its dataset's status and to the overall totals. */
+/** Adds a new or changed run to its dataset's status and to the overall totals. `isNew` rules out a retry. */
 export async function addRunToStatus(
   ledger: Ledger,
   summary: RunSummary,
-  facts: Pick<DatasetRecord, "freshness" | "owners" | "arrivals" | "due" | "lastPassed">,
+  facts: StatusFacts,
+  { isNew = false } = {},
 ): Promise<void> {
   const { dataset, run_id, at, score, action } = summary;
+  let talliesBefore: Record<string, Tally> | undefined;
   const record = await updateDataset(ledger, dataset, (current) => {
+    // The SDK can repeat a write that went through, and then the run finds itself.
+    talliesBefore = current?.last_run.run_id === run_id ? undefined : current?.last_run.dimensions;
     const others = current?.trend.filter((point) => point.run_id !== run_id) ?? [];
     const trend = [...others, { run_id, at, score, action }].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
     const passed = [current?.lastPassed, facts.lastPassed].filter((delivery) => delivery !== undefined);
@@ -85,7 +99,9 @@ export async function addRunToStatus(
     if (!current || isNextDelivery(summary, current)) return next;
     return { ...next, arrivals: current.arrivals, due: current.due, late_since: current.late_since };
   });
-  if (record?.last_run.run_id === run_id) await updateTotals(ledger, summary);
+  // The run that changes the tallies writes them to the totals. A retry cannot tell whether it was that run.
+  const isUnchanged = isNew && isDeepStrictEqual(talliesBefore, record?.last_run.dimensions);
+  if (record && !isUnchanged) await updateTotals(ledger, record.last_run);
 }
 
 /**
@@ -125,13 +141,10 @@ async function updateTotals(ledger: Ledger, summary: RunSummary): Promise<void> 
   const line = totalsLine(summary);
   await updateDoc<Totals>(ledger, totalsKey(name), (totals = {}) => {
     const current = totals[name];
-    const isUpToDate = current && (current.recency > line.recency || sameTallies(current.dimensions, line.dimensions));
+    const isUpToDate = current && (current.recency > line.recency || isDeepStrictEqual(current, line));
     return isUpToDate ? totals : { ...totals, [name]: line };
   });
 }
-
-const sameTallies = (a: Record<string, Tally>, b: Record<string, Tally>): boolean =>
-  JSON.stringify(a) === JSON.stringify(b);
 
 const sum = (tallies: Tally[]): Tally =>
   tallies.reduce((a, b) => ({ good: a.good + b.good, total: a.total + b.total }), { good: 0, total: 0 });

@@ -18,6 +18,12 @@ interface Facets {
   state?: string;
 }
 
+/**
+ * Nearly all runs have these facets, and each index costs a write. So such runs are only in the two unfiltered indexes,
+ * in partitions of their own, which every listing that could hold them merges in.
+ */
+const USUAL = { kind: "run", action: "PASS", state: "published", suffix: "#usual" } as const;
+
 /** The index attributes that put an item in its kind's listings, at `position`, which must be unique. */
 export function listingAttributes(
   kind: ListingKind,
@@ -26,8 +32,10 @@ export function listingAttributes(
 ): Record<string, string> {
   const scopes = { all: `${shardOf(position, SHARDS)}`, ...(dataset !== undefined && { dataset: digest(dataset) }) };
   const attributes: Record<string, string> = { [INDEX_SORT_KEY]: position };
+  const isUsual = kind === USUAL.kind && action === USUAL.action && state === USUAL.state;
   for (const [index, scope] of Object.entries(scopes)) {
-    attributes[index] = `${kind}#${scope}`;
+    attributes[index] = `${kind}#${scope}${isUsual ? USUAL.suffix : ""}`;
+    if (isUsual) continue;
     if (action) attributes[`${index}_action`] = `${kind}#${scope}#${action}`;
     if (state) attributes[`${index}_state`] = `${kind}#${scope}#${state}`;
   }
@@ -65,7 +73,12 @@ export async function* walkListing<Doc>(
   const scopes = datasets
     ? [...datasets].map((name) => digest(name))
     : Array.from({ length: SHARDS }, (_, shard) => shard);
-  const suffixes = facet?.values.map((value) => `#${value}`) ?? [""];
+  const partitions: { index: IndexName; suffix: string }[] = (facet?.values.map((value) => `#${value}`) ?? [""]).map(
+    (suffix) => ({ index, suffix }),
+  );
+  if (kind === USUAL.kind && (!facet || facet.values.includes(USUAL[facet.name]))) {
+    partitions.push({ index: baseIndex, suffix: USUAL.suffix });
+  }
   const after = fromCursor(selection.cursor);
   const to = selection.to && `${selection.to}~`;
   const range = ascending ? { from: after ?? selection.from, to } : { from: selection.from, to: after ?? to };
@@ -73,7 +86,7 @@ export async function* walkListing<Doc>(
   const pageSize = limit && Math.ceil((limit + 2) / Math.sqrt(scopes.length));
 
   const streams = scopes.flatMap((scope) =>
-    suffixes.map((suffix) =>
+    partitions.map(({ index, suffix }) =>
       ledger.query<Doc>({ ...range, index, pk: `${kind}#${scope}${suffix}`, descending: !ascending, pageSize }),
     ),
   );

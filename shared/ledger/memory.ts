@@ -2,11 +2,11 @@ import QuickLRU from "quick-lru";
 import type { Ledger } from "./table.ts";
 
 /** What a process remembers of each ledger between tasks. Any of it may be forgotten at any time. */
-export function memory<Value>(options: { maxSize: number; maxAge?: number }): (ledger: Ledger) => Map<string, Value> {
-  const memories = new WeakMap<Ledger, Map<string, Value>>();
-  return (ledger) => {
-    const remembered = memories.get(ledger) ?? new QuickLRU<string, Value>(options);
-    memories.set(ledger, remembered);
+export function memory<Value>(maxSize: number): (ledger: Ledger) => Map<string, Value> {
+  const memories = new WeakMap<Ledger["connection"], Map<string, Value>>();
+  return ({ connection }) => {
+    const remembered = memories.get(connection) ?? new QuickLRU<string, Value>({ maxSize });
+    memories.set(connection, remembered);
     return remembered;
   };
 }

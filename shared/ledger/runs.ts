@@ -9,9 +9,9 @@ import { countChecks, percent, tally, tallyByDimension } from "../verdict/decide
 import { applyOverrides, type SuppressionPeriod } from "../verdict/overrides.ts";
 import { withoutValues } from "../verdict/without-values.ts";
 import { updateDoc } from "./documents.ts";
-import { keys } from "./keys.ts";
+import { type Key, keys } from "./keys.ts";
 import { listingAttributes } from "./listing.ts";
-import type { Ledger } from "./table.ts";
+import type { Ledger, NewItem, WriteOptions } from "./table.ts";
 
 const MAX_HEADLINE = 300;
 
@@ -62,21 +62,22 @@ export async function loadRun(ledger: Ledger, runId: string): Promise<RunRecord>
   };
 }
 
-/** Stores the verdict apart from its samples, and returns it as stored. */
-export async function saveVerdict(ledger: Ledger, body: RunBody, samplesExpireAt: string): Promise<RunBody> {
+/** Parts a verdict from its samples. Returns the body as it is stored, and the items to write, the body's last. */
+export function verdictItems(body: RunBody, samplesExpireAt: string): { stored: RunBody; items: NewItem[] } {
   const { run } = body;
   const samples: Samples = run.results
     .filter(({ samples, segments }) => samples?.length || segments?.length)
     .map(({ id, samples, segments }) => [id, { samples, segments }]);
+  const items: NewItem[] = [];
   if (samples.length > 0 || body.recheckId) {
-    await ledger.put(keys.run(run.run_id, "SAMPLES"), samples, { expiresAt: samplesExpireAt });
+    items.push({ key: keys.run(run.run_id, "SAMPLES"), doc: samples, options: { expiresAt: samplesExpireAt } });
   }
   const results = run.results.map(({ segments: _, ...result }) =>
     result.samples ? { ...result, samples: [] } : result,
   );
   const stored = { ...body, run: { ...run, results } };
-  await ledger.put(keys.run(run.run_id, "BODY"), stored, { expiresAt: body.expiresAt });
-  return stored;
+  items.push({ key: keys.run(run.run_id, "BODY"), doc: stored, options: { expiresAt: body.expiresAt } });
+  return { stored, items };
 }
 
 /** The ids of the findings that a reviewer has passed since the run was last checked. */
@@ -104,15 +105,23 @@ export function summarize(run: Run, state: RunState, alertId?: string): RunSumma
   };
 }
 
+const summaryKey = ({ run }: RunBody): Key => keys.run(run.run_id, "SUMMARY");
+
+const summaryOptions = ({ expiresAt }: RunBody, summary: RunSummary): WriteOptions => ({
+  expiresAt,
+  listing: listingAttributes("run", positionOf(summary), summary),
+});
+
+export function summaryItem(body: RunBody, summary: RunSummary): NewItem {
+  return { key: summaryKey(body), doc: summary, options: summaryOptions(body, summary) };
+}
+
 export function updateSummary(
   ledger: Ledger,
-  { run, expiresAt }: RunBody,
+  body: RunBody,
   change: (current: RunSummary | undefined) => RunSummary,
 ): Promise<RunSummary> {
-  return updateDoc<RunSummary>(ledger, keys.run(run.run_id, "SUMMARY"), change, (summary) => ({
-    expiresAt,
-    listing: listingAttributes("run", positionOf(summary), summary),
-  }));
+  return updateDoc<RunSummary>(ledger, summaryKey(body), change, (summary) => summaryOptions(body, summary));
 }
 
 /** Where a run sorts in listings. */

@@ -11,18 +11,18 @@ interface StageIdentity {
   startedAt: string;
 }
 
-const cache = new WeakMap<Ledger, StageIdentity>();
+const cache = new WeakMap<Ledger["connection"], StageIdentity>();
 
 /** Made on first use and never changed, so each process reads it once. */
 export async function stageIdentity(ledger: Ledger): Promise<StageIdentity> {
   const identity =
-    cache.get(ledger) ??
+    cache.get(ledger.connection) ??
     (await updateDoc<StageIdentity>(
       ledger,
       keys.stage("IDENTITY"),
       (stored) => stored ?? { hashKey: randomBytes(32).toString("hex"), startedAt: now() },
     ));
-  cache.set(ledger, identity);
+  cache.set(ledger.connection, identity);
   return identity;
 }
 

@@ -2,12 +2,14 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   BatchGetItemCommand,
+  BatchWriteItemCommand,
   DeleteItemCommand,
   type DynamoDBClient,
   GetItemCommand,
   PutItemCommand,
   QueryCommand,
   UpdateItemCommand,
+  type WriteRequest,
 } from "@aws-sdk/client-dynamodb";
 import { type Attributes, decode, encode } from "./codec.ts";
 import { Busy, Conflict } from "./errors.ts";
@@ -32,6 +34,13 @@ export interface WriteOptions {
   ifRevision?: string | null;
 }
 
+/** An item that is known not to exist yet. */
+export interface NewItem {
+  key: Key;
+  doc: unknown;
+  options?: Omit<WriteOptions, "ifRevision">;
+}
+
 /** Both ends are included. */
 export interface KeyRange {
   pk: string;
@@ -44,6 +53,8 @@ export interface KeyRange {
 
 /** JSON documents of any size in one DynamoDB table. Reads are consistent, except through an index. */
 export interface Ledger {
+  /** The same object in every view of one opened ledger. */
+  connection: object;
   /** If set, listings and totals cover only these datasets. */
   visibleDatasets?: readonly string[];
   get<Doc>(key: Key): Promise<Item<Doc> | undefined>;
@@ -51,6 +62,8 @@ export interface Ledger {
   getMany<Doc>(keys: Key[]): Promise<Item<Doc>[]>;
   query<Doc>(range: KeyRange): AsyncGenerator<Item<Doc>>;
   put<Doc>(key: Key, doc: Doc, options?: WriteOptions): Promise<{ revision: string }>;
+  /** Writes the items together. After a failure, any of them may have been written. */
+  putNew(items: NewItem[]): Promise<void>;
   /** Returns whether there was anything to delete. */
   delete(key: Key, ifRevision?: string): Promise<boolean>;
   /** Adds to the item's counters, atomically and once for each `id`. Returns the counters if it added to them. */
@@ -67,6 +80,7 @@ export interface Addition {
 }
 
 const BATCH_KEYS = 100;
+const BATCH_WRITES = 25;
 const FIRST_PAUSE_MS = 25;
 const MAX_PAUSE_MS = 1000;
 const COUNTER_PREFIX = "count_";
@@ -86,6 +100,24 @@ function countersOf(item: Attributes): Record<string, number> {
 
 function asConflict(error: unknown): never {
   throw error instanceof Error && error.name === "ConditionalCheckFailedException" ? new Conflict() : error;
+}
+
+/** Sends requests in batches. `send` returns those that DynamoDB left unprocessed, which go again after a pause. */
+async function inBatches<Request>(
+  requests: Request[],
+  size: number,
+  send: (batch: Request[]) => Promise<Request[] | undefined>,
+): Promise<void> {
+  const waiting = [...requests];
+  let pause = FIRST_PAUSE_MS;
+  while (waiting.length > 0) {
+    const unprocessed = (await send(waiting.splice(0, size))) ?? [];
+    waiting.push(...unprocessed);
+    if (unprocessed.length > 0) {
+      await sleep(pause);
+      pause = Math.min(pause * 2, MAX_PAUSE_MS);
+    }
+  }
 }
 
 export function openLedger(client: Pick<DynamoDBClient, "send">, TableName: string): Ledger {
@@ -113,29 +145,50 @@ export function openLedger(client: Pick<DynamoDBClient, "send">, TableName: stri
     };
   }
 
+  /** Writes the part of a document that does not fit in one item, and returns the item that holds the rest. */
+  async function prepare(
+    { key, doc, options: { expiresAt, listing = {} } = {} }: NewItem,
+    revision: string,
+  ): Promise<Attributes> {
+    const [first, ...overflow] = encode(doc);
+    const common: Attributes = {
+      format_version: { N: String(FORMAT_VERSION) },
+      ...(expiresAt && { [TTL_ATTRIBUTE]: epochSeconds(expiresAt) }),
+    };
+    await Promise.all(
+      overflow.map((part, index) => {
+        const Item = { ...common, ...keyOf(keys.overflow(revision, index)), doc: part };
+        return client.send(new PutItemCommand({ TableName, Item }));
+      }),
+    );
+    return {
+      ...Object.fromEntries(Object.entries(listing).map(([name, value]) => [name, { S: value }])),
+      ...common,
+      ...keyOf(key),
+      doc: first,
+      revision: { S: revision },
+      ...(overflow.length > 0 && { overflow: { N: String(overflow.length) } }),
+    };
+  }
+
   return {
+    connection: {},
+
     async get(key) {
       const raw = await getRaw(key);
       return raw && toItem(raw);
     },
 
     async getMany<Doc>(wanted: Key[]) {
-      const waiting = [...new Map(wanted.map((key) => [`${key.pk} ${key.sk}`, keyOf(key)])).values()];
+      const distinct = [...new Map(wanted.map((key) => [`${key.pk} ${key.sk}`, keyOf(key)])).values()];
       const found: Attributes[] = [];
-      let pause = FIRST_PAUSE_MS;
-      while (waiting.length > 0) {
-        const Keys = waiting.splice(0, BATCH_KEYS);
+      await inBatches(distinct, BATCH_KEYS, async (Keys) => {
         const reply = await client.send(
           new BatchGetItemCommand({ RequestItems: { [TableName]: { Keys, ConsistentRead: true } } }),
         );
         found.push(...(reply.Responses?.[TableName] ?? []));
-        const unprocessed = reply.UnprocessedKeys?.[TableName]?.Keys ?? [];
-        waiting.push(...unprocessed);
-        if (unprocessed.length > 0) {
-          await sleep(pause);
-          pause = Math.min(pause * 2, MAX_PAUSE_MS);
-        }
-      }
+        return reply.UnprocessedKeys?.[TableName]?.Keys;
+      });
       return Promise.all(found.map(toItem<Doc>));
     },
 
@@ -161,27 +214,10 @@ export function openLedger(client: Pick<DynamoDBClient, "send">, TableName: stri
       } while (start);
     },
 
-    async put(key, doc, { expiresAt, listing = {}, ifRevision } = {}) {
+    async put(key, doc, options = {}) {
+      const { ifRevision } = options;
       const revision = randomUUID();
-      const [first, ...overflow] = encode(doc);
-      const common: Attributes = {
-        format_version: { N: String(FORMAT_VERSION) },
-        ...(expiresAt && { [TTL_ATTRIBUTE]: epochSeconds(expiresAt) }),
-      };
-      const Item: Attributes = {
-        ...Object.fromEntries(Object.entries(listing).map(([name, value]) => [name, { S: value }])),
-        ...common,
-        ...keyOf(key),
-        doc: first,
-        revision: { S: revision },
-        ...(overflow.length > 0 && { overflow: { N: String(overflow.length) } }),
-      };
-      await Promise.all(
-        overflow.map((part, index) => {
-          const Item = { ...common, ...keyOf(keys.overflow(revision, index)), doc: part };
-          return client.send(new PutItemCommand({ TableName, Item }));
-        }),
-      );
+      const Item = await prepare({ key, doc, options }, revision);
       // Accepting its own revision makes the write safe for the SDK to repeat after a lost reply.
       const condition = ifRevision !== undefined && {
         ConditionExpression: `${ifRevision ? "revision = :old" : "attribute_not_exists(pk)"} OR revision = :new`,
@@ -196,6 +232,15 @@ export function openLedger(client: Pick<DynamoDBClient, "send">, TableName: stri
         });
       if (old?.revision?.S !== revision) await deleteOverflow(old);
       return { revision };
+    },
+
+    async putNew(items) {
+      const prepared = await Promise.all(items.map((item) => prepare(item, randomUUID())));
+      const requests: WriteRequest[] = prepared.map((Item) => ({ PutRequest: { Item } }));
+      await inBatches(requests, BATCH_WRITES, async (batch) => {
+        const reply = await client.send(new BatchWriteItemCommand({ RequestItems: { [TableName]: batch } }));
+        return reply.UnprocessedItems?.[TableName];
+      });
     },
 
     async delete(key, ifRevision) {

@@ -5,11 +5,12 @@ import { updateIncident, withInternal } from "../alerts/incident.ts";
 import { describeFindings } from "../alerts/messages.ts";
 import { CHANGE_CHECK } from "../checks/change.ts";
 import { refreshReport } from "../gate/state/quarantine-files.ts";
-import { refreshSummary } from "../gate/state/runs.ts";
+import { historyExpiry, refreshSummary } from "../gate/state/runs.ts";
 import type { Gate } from "../gate/types.ts";
 import { updateDoc } from "../ledger/documents.ts";
 import { keys } from "../ledger/keys.ts";
 import { walkListing } from "../ledger/listing.ts";
+import { markRevised } from "../ledger/recent-history.ts";
 import { loadRun, type RunBody, type RunRecord } from "../ledger/runs.ts";
 import { blocks } from "../model/actions.ts";
 import type { RunState, RunSummary } from "../model/records.ts";
@@ -147,6 +148,8 @@ async function eraseFromHistory(
       () => ({ expiresAt }),
     ),
   );
+  const datasets = new Set([run, ...reviews].map(({ dataset }) => dataset));
+  await inParallel(datasets, (dataset) => markRevised(gate.ledger, dataset, historyExpiry(gate)));
 }
 
 function withPositionalNames(body: RunBody): RunBody {

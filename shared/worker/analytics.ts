@@ -15,9 +15,9 @@ export function connectAnalytics({
   if (config === undefined) return {};
   const { stage, resultsBucket, scratchBucket, workgroup }: AnalyticsConfig = JSON.parse(config);
   const results: Pick<Gate, "onRun" | "eraseResults"> = {
-    async onRun(run) {
+    async onRun(run, call) {
       const { writeResults } = await import("../results/write.ts");
-      await writeResults(s3Store(s3, resultsBucket), run, stage);
+      await writeResults(s3Store(s3, resultsBucket), run, stage, Date.now(), call?.isNew);
     },
     async eraseResults(date, erasures) {
       const { eraseResults } = await import("../results/erase.ts");

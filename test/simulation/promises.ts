@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { fileDelivery, folderRunId } from "../../shared/gate/deliveries/delivery.ts";
 import { decode } from "../../shared/ledger/codec.ts";
+import { datasetKey } from "../../shared/ledger/datasets.ts";
 import { listAlerts, listRuns } from "../../shared/review/queries.ts";
 import { APPENDED, content, TABLES, uploadNumber } from "./world.ts";
 
@@ -133,6 +134,16 @@ function nothingMiscounted(items) {
   assert.equal(counted, originals.length, `the hours count ${counted} of ${originals.length} uploads`);
 }
 
+/** Every run can be found by its key, as a purge must, and the totals have the dataset's latest tallies. */
+async function nothingUnlisted({ ledger, items }, runs) {
+  const docs = (kind) => items.filter(({ sk }) => sk.S.startsWith(kind)).map(({ doc }) => decode([doc]));
+  const pointers = new Set(docs("RUN#").map(({ runId }) => runId));
+  for (const { run_id } of runs) assert(pointers.has(run_id), `run ${run_id} is not listed under its key`);
+  const status = await ledger.get(datasetKey("orders"));
+  const [line] = docs("TOTALS").flatMap(Object.values);
+  assert.deepEqual(line?.dimensions, status?.doc.last_run.dimensions, "the totals are out of date");
+}
+
 export async function checkPromises(world) {
   const runs = (await listRuns(world, { limit: 500 })).items;
   const alerts = (await listAlerts(world, { states: ["open", "acknowledged", "resolved"], limit: 500 })).items;
@@ -142,4 +153,5 @@ export async function checkPromises(world) {
   nothingUntold(world, runs, alerts);
   nothingDroppedInSilence(world, runs);
   nothingMiscounted(world.items);
+  await nothingUnlisted(world, runs);
 }

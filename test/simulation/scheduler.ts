@@ -14,7 +14,8 @@ export function seededRandom(seed) {
   };
 }
 
-const throttled = () => Object.assign(new Error("Rate exceeded"), { name: "ThrottlingException", $metadata: {} });
+export const throttled = () =>
+  Object.assign(new Error("Rate exceeded"), { name: "ThrottlingException", $metadata: {} });
 
 /**
  * Holds every outside call of every worker, and lets one through at a time in a seeded order.

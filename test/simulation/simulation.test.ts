@@ -3,10 +3,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { collect } from "../../shared/util/collections.ts";
+import { directDynamo } from "../support/direct-dynamo.ts";
+import { memoryDynamo } from "./memory-dynamo.ts";
 import { checkPromises } from "./promises.ts";
 import { play } from "./world.ts";
 
-// `WEIR_SCHEDULES=10000 npx vitest run test/simulation` is the long run; `WEIR_SEED` is where it starts.
+// `WEIR_SCHEDULES` says how many seeds to play and `WEIR_SEED` which is the first, so processes can share a long run.
 const SCHEDULES = Number(process.env.WEIR_SCHEDULES ?? 40);
 const FIRST_SEED = Number(process.env.WEIR_SEED ?? 0);
 
@@ -74,10 +76,10 @@ beforeAll(async () => {
 });
 afterAll(() => vi.useRealTimers());
 
-async function brokenPromise(seed, sabotage?) {
+async function brokenPromise(seed, options?) {
   shared.ids = 0;
   try {
-    const world = await play(seed, sabotage);
+    const world = await play(seed, options);
     await checkPromises(world);
     return { steps: world.steps };
   } catch (error) {
@@ -98,8 +100,15 @@ test(`the promises hold in ${SCHEDULES} schedules of crashes, failures, repeats 
   expect(total("failures")).toBeGreaterThan(0);
 });
 
-test("a seed gives the same schedule every time", async () => {
-  expect(await brokenPromise(3)).toEqual(await brokenPromise(3));
+test.each([1, 2, 3, 4])("seed %i gives the same schedule and the same ledger on dynalite", async (seed) => {
+  async function ending(dynamo) {
+    const { steps } = await brokenPromise(seed, { dynamo });
+    return {
+      calls: steps.calls,
+      items: Object.fromEntries((await dynamo.scan()).map((item) => [item.pk.S + item.sk.S, item])),
+    };
+  }
+  expect(await ending(memoryDynamo())).toEqual(await ending(await directDynamo()));
 });
 
 const WITHOUT = {
@@ -149,6 +158,6 @@ const WITHOUT = {
 
 test.each(Object.entries(WITHOUT))("a promise breaks without %s", async (_, sabotage) => {
   let broken: string;
-  for (let seed = 0; seed < 300 && !broken; seed++) ({ broken } = await brokenPromise(seed, sabotage));
+  for (let seed = 0; seed < 300 && !broken; seed++) ({ broken } = await brokenPromise(seed, { sabotage }));
   expect(broken).toMatch(/upload|run \w+|email|parts|alert on/);
 });

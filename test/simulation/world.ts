@@ -9,9 +9,9 @@ import { sweep } from "../../shared/sweeps/sweep.ts";
 import { collect } from "../../shared/util/collections.ts";
 import { HOUR, MINUTE, SECOND } from "../../shared/util/time.ts";
 import { handleDeadLetter, handleTask } from "../../shared/worker/tasks.ts";
-import { directDynamo } from "../support/direct-dynamo.ts";
 import { currentSecond, memoryStore } from "../support/memory-store.ts";
-import { scheduler, seededRandom } from "./scheduler.ts";
+import { memoryDynamo } from "./memory-dynamo.ts";
+import { scheduler, seededRandom, throttled } from "./scheduler.ts";
 
 /** Each job replaces the first two tables, of which one has partitions. Each job appends to the third. */
 export const [FLAT, PARTITIONED, APPENDED] = ["orders/batch/", "orders/regions/", "orders/inserts/"];
@@ -41,13 +41,12 @@ export const CONTENTS = Object.keys(IDS).flatMap((kind) =>
 export const uploadNumber = (text) => Number(/,(\d+)\n$/.exec(text)?.[1]);
 
 /** Plays one seeded schedule against the real gate and ledger, then lets it come to rest, and returns what happened. */
-export async function play(seed, sabotage = (_gate) => {}) {
+export async function play(seed, { sabotage = (_gate) => {}, dynamo = memoryDynamo() } = {}) {
   const random = seededRandom(seed);
   const tick = (milliseconds) => vi.setSystemTime(Date.now() + milliseconds);
   vi.setSystemTime("2027-01-04T12:00:00.000Z");
   disk.clear();
 
-  const dynamo = await directDynamo();
   const ledger = openLedger(dynamo, "weir");
   const save = async (path, bytes) => void disk.set(path, bytes);
   const versioned = random.chance(0.75);
@@ -66,7 +65,20 @@ export async function play(seed, sabotage = (_gate) => {}) {
   const send = (task, delay = 0) => queue.push({ task, visibleAt: Date.now() + delay, receives: 0 });
   await stageIdentity(ledger);
 
-  function gateFor(gated, deadline) {
+  /** DynamoDB may write only some items of a batch. */
+  async function sendToDynamo(command) {
+    const writes = command.constructor.name === "BatchWriteItemCommand" ? command.input.RequestItems.weir : [];
+    if (writes.length < 2 || !random.chance(faults.failure * 3)) return dynamo.send(command);
+    writes.splice(random.below(writes.length), 1);
+    await dynamo.send(command);
+    // The ledger pauses in real time before it sends the rest, so the rest fails here, as it then might.
+    throw throttled();
+  }
+
+  /** What warm functions remember. A function is used again unless its worker dies. */
+  const warm = [];
+
+  function gateFor(gated, deadline, connection) {
     const store = (real) => ({
       ...real,
       ...Object.fromEntries(
@@ -84,7 +96,7 @@ export async function play(seed, sabotage = (_gate) => {}) {
     const gate = {
       settings: { ...DEFAULT_SETTINGS, stage: "test", commandTarget: "--stage test" },
       contracts,
-      ledger: openLedger({ send: gated(dynamo.send) }, "weir"),
+      ledger: { ...openLedger({ send: gated(sendToDynamo) }, "weir"), connection },
       landing: store(landing),
       clean: store(clean),
       quarantine: store(quarantine),
@@ -99,7 +111,12 @@ export async function play(seed, sabotage = (_gate) => {}) {
 
   function spawn(job, onDeath = () => {}) {
     const deadline = Date.now() + TIMEOUT;
-    clock.spawn(deadline, (gated) => job(gateFor(gated, deadline)).catch(() => {}), onDeath);
+    const [connection = {}] = warm.splice(random.below(warm.length + 1), 1);
+    async function work(gated) {
+      await job(gateFor(gated, deadline, connection)).catch(() => {});
+      warm.push(connection);
+    }
+    clock.spawn(deadline, work, onDeath);
   }
 
   function receive() {

@@ -60,6 +60,10 @@ async function findChoices(
   const isNamedByContract = names.length === 1 && names[0] !== datasetOfKey(key);
   if (isNamedByContract) return { suffixes, fallback: firstPlacement(candidates) };
 
+  const [first] = candidates;
+  const exact = first && !first.isResend && (await gate.ledger.get<DatasetRecord>(datasetKey(first.placement.dataset)));
+  if (exact) return { suffixes, fallback: joinDataset(gate, exact.doc, first.placement, key) };
+
   const records = await findDatasets(gate, names);
   // Only a whole suffix can start a dataset: `north_africa` after `north_america` does not make one of `north`.
   const wholeSuffix = candidates.findIndex(({ isResend }) => !isResend);

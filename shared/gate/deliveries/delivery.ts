@@ -16,6 +16,8 @@ export interface Delivery {
   landedAt: string;
   /** When all of it was there, if that was after `landedAt`. Read it with `arrivalOf`. */
   arrivedAt?: string;
+  /** A time, after the second in which it landed, at which it was still the newest version of its key. */
+  newestAt?: string;
   /** Set for parts, unless version 0.1.0 formed the delivery. */
   job?: JobFacts;
 }
@@ -36,6 +38,8 @@ export interface JobFacts {
 export interface DeliverySource {
   store: ObjectStore;
   objects: StoredObject[];
+  /** Their download, if it has already begun. */
+  downloaded?: Promise<DataFile[]>;
 }
 
 export const hasParts = ({ key, job }: Delivery): boolean => job !== undefined || key.endsWith("/");
@@ -68,7 +72,12 @@ export async function stillThere(store: ObjectStore, objects: StoredObject[]): P
 }
 
 /** Downloads objects into a folder. The files are named by `label` and a number, so that a key never becomes a path. */
-export function download({ store, objects }: DeliverySource, folder: string, label: string): Promise<DataFile[]> {
+export function download(
+  { store, objects, downloaded }: DeliverySource,
+  folder: string,
+  label: string,
+): Promise<DataFile[]> {
+  if (downloaded) return downloaded;
   return inParallel(objects, async (object, index) => {
     const path = join(folder, `${label}-${index}`);
     await store.download(object, path);

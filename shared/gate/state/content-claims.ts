@@ -6,6 +6,7 @@
 import { updateDoc } from "../../ledger/documents.ts";
 import { Conflict } from "../../ledger/errors.ts";
 import { keys } from "../../ledger/keys.ts";
+import { forgetHistory } from "../../ledger/recent-history.ts";
 import { placeInHistory } from "../../monitors/baseline/history.ts";
 import type { Observation } from "../../monitors/baseline/observation.ts";
 import { DAY, now, shift } from "../../util/time.ts";
@@ -46,5 +47,7 @@ export async function claimContent(gate: Gate, dataset: string, observation: Obs
     return isPending ? other : mine;
   }
   await updateDoc<ContentClaim>(ledger, key, takeOverUnlessPending, () => options);
+  // The twin may be stored but not yet marked as a revision.
+  if (twin) forgetHistory(ledger, dataset);
   return twin;
 }

@@ -27,6 +27,8 @@ interface LeasedWork<Doc> {
   begin(stored: Doc | undefined): Doc | undefined | Promise<Doc | undefined>;
   work(working: WorkingCopy<Doc>): Promise<void>;
   options?(doc: Doc): WriteOptions;
+  /** If the item probably does not exist, the document to lease without reading it first. */
+  ifAbsent?: Doc;
 }
 
 export function isLeased({ workers }: Gate, { lease }: Leased): boolean {
@@ -38,31 +40,42 @@ export function isLeased({ workers }: Gate, { lease }: Leased): boolean {
  * Runs `work` as the only holder of a ledger item.
  * @throws Busy while another worker holds it.
  */
-export async function withLease<Doc extends Leased>(
-  gate: Gate,
-  key: Key,
-  { begin, work, options }: LeasedWork<Doc>,
-): Promise<void> {
+export async function withLease<Doc extends Leased>(gate: Gate, key: Key, leased: LeasedWork<Doc>): Promise<void> {
+  if (leased.ifAbsent && (await hold(gate, key, leased, leased.ifAbsent, null))) return;
   const stored = await gate.ledger.get<Doc>(key);
   if (stored && isLeased(gate, stored.doc)) throw new Busy("Another worker is on this file");
-  const doc = await begin(stored?.doc);
-  if (!doc) return;
+  const doc = await leased.begin(stored?.doc);
+  if (doc && !(await hold(gate, key, leased, doc, stored?.revision ?? null))) throw taken();
+}
 
-  let ifRevision = stored?.revision ?? null;
-  async function write(next: Doc): Promise<void> {
+const taken = (): Busy => new Busy("Another worker took this file");
+
+/** Takes the lease, works, and gives it up. Returns false, having done nothing, if the item is at another revision. */
+async function hold<Doc extends Leased>(
+  gate: Gate,
+  key: Key,
+  { work, options }: LeasedWork<Doc>,
+  doc: Doc,
+  revision: string | null,
+): Promise<boolean> {
+  let ifRevision = revision;
+  async function write(next: Doc): Promise<boolean> {
     try {
       ifRevision = (await gate.ledger.put(key, next, { ...options?.(next), ifRevision })).revision;
+      return true;
     } catch (error) {
-      throw error instanceof Conflict ? new Busy("Another worker took this file") : error;
+      if (error instanceof Conflict) return false;
+      throw error;
     }
   }
   const lease = { id: randomUUID(), until: gate.deadline() + MARGIN, worker: gate.workers?.self };
   const working: WorkingCopy<Doc> = { doc };
   const withoutLease = (): Doc => ({ ...working.doc, lease: undefined });
   try {
-    await write({ ...doc, lease });
+    if (!(await write({ ...doc, lease }))) return false;
     await work(working);
-    await write(withoutLease());
+    if (!(await write(withoutLease()))) throw taken();
+    return true;
   } catch (error) {
     // A failed write may have gone through, so read the item again. If this fails too, the lease runs out by itself.
     const releaseIfOurs = (current?: Doc): Doc | undefined =>

@@ -24,10 +24,15 @@ interface Announcement {
 
 const announcementKey = (dataset: string): Key => keys.dataset(dataset, "ANNOUNCEMENT");
 
-/** Returns whether this run has to announce its dataset. Call it before the run is recorded. Safe to repeat. */
-export async function claimFirstFile(gate: Gate, { run, observation, arrivals, corrects }: RunBody): Promise<boolean> {
+export function mayBeFirstFile({ run, observation, arrivals, corrects }: RunBody): boolean {
   const hasHistory = arrivals.length > 1 || corrects || run.backfill;
-  if (!observation || hasHistory || run.dataset === SMOKE_DATASET) return false;
+  return observation !== undefined && !hasHistory && run.dataset !== SMOKE_DATASET;
+}
+
+/** Returns whether this run has to announce its dataset. Call it before the run is recorded. Safe to repeat. */
+export async function claimFirstFile(gate: Gate, body: RunBody): Promise<boolean> {
+  if (!mayBeFirstFile(body)) return false;
+  const { run } = body;
   const announcement = await updateDoc<Announcement, Announcement | undefined>(
     gate.ledger,
     announcementKey(run.dataset),

@@ -137,12 +137,16 @@ function writeOptions({ step, delivery }: RunProgress): WriteOptions {
   return step.name === "done" ? { expiresAt: step.expiresAt } : { listing: listingAttributes("work", delivery.runId) };
 }
 
-/** Runs `work` under the run's lease. `begin` returns the progress to start from, or nothing to leave the run alone. */
+/**
+ * Runs `work` under the run's lease. `begin` returns the progress to start from, or nothing to leave the run alone.
+ * `ifAbsent` is the progress of a run that is probably new.
+ */
 export function withProgress(
   gate: Gate,
   runId: string,
   begin: (stored: RunProgress | undefined) => RunProgress | undefined,
   work: (working: WorkingCopy<RunProgress>) => Promise<void>,
+  ifAbsent?: RunProgress,
 ): Promise<void> {
   return withLease<RunProgress>(gate, progressKey(runId), {
     begin(stored) {
@@ -153,5 +157,6 @@ export function withProgress(
     },
     work,
     options: writeOptions,
+    ifAbsent,
   });
 }

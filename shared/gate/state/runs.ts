@@ -1,23 +1,32 @@
 /** Writes a run to the ledger: its verdict, its place in history, and its summary. */
 
-import { addRunToStatus, type DatasetRecord, loadSettings, type PassedDelivery } from "../../ledger/datasets.ts";
+import {
+  addRunToStatus,
+  type DatasetRecord,
+  loadSettings,
+  type PassedDelivery,
+  recencyKey,
+  type StatusFacts,
+} from "../../ledger/datasets.ts";
 import { readDocs, startingWith } from "../../ledger/documents.ts";
 import { saveObservation } from "../../ledger/history.ts";
 import { keys } from "../../ledger/keys.ts";
 import {
   type RunBody,
   type RunRecord,
-  saveVerdict,
   summarize,
+  summaryItem,
   updateSummary,
+  verdictItems,
   withOverrides,
 } from "../../ledger/runs.ts";
-import type { Ledger } from "../../ledger/table.ts";
-import { blocks } from "../../model/actions.ts";
+import type { Ledger, NewItem } from "../../ledger/table.ts";
+import { alerts, blocks } from "../../model/actions.ts";
 import type { RunState, RunSummary } from "../../model/records.ts";
 import { isFailure } from "../../model/result.ts";
 import type { Run } from "../../model/run.ts";
 import { nextDeadline } from "../../monitors/arrival/lateness.ts";
+import { allInParallel } from "../../util/parallel.ts";
 import { DAY, now, shift } from "../../util/time.ts";
 import type { Judgement, Subject } from "../judging/judgement.ts";
 import type { Gate } from "../types.ts";
@@ -40,7 +49,7 @@ export async function storeVerdict(
   gate: Gate,
   { placement: { contract } }: Subject,
   { run, observation, history, goodRows }: Pick<Judgement, "run"> & Partial<Judgement> & Pick<RunBody, "goodRows">,
-  recheckId?: string,
+  { recheckId, isNew }: { recheckId?: string; isNew?: boolean } = {},
 ): Promise<RunBody> {
   const arrivals = [...(history?.earlier.map(({ arrivedAt }) => arrivedAt) ?? []), run.arrived_at].sort();
   const expiresAt = blocks(run.action) || recheckId ? undefined : historyExpiry(gate);
@@ -55,9 +64,23 @@ export async function storeVerdict(
     due: history && nextDeadline(contract, arrivals, history.hours),
     expiresAt,
   };
-  const pointer: RunPointer = { runId: run.run_id, landedAt: run.arrived_at };
-  await gate.ledger.put(keys.file(run.file, `RUN#${pointer.landedAt}#${pointer.runId}`), pointer, { expiresAt });
-  return saveVerdict(gate.ledger, body, shift(now(), gate.settings.sampleRetentionDays * DAY));
+  const { stored, items } = verdictItems(body, shift(now(), gate.settings.sampleRetentionDays * DAY));
+  items.unshift(pointerItem(body));
+  // A batch is not atomic, so a run whose samples a person will need is written in order, with its verdict last.
+  if (isNew && !alerts(run.action)) await gate.ledger.putNew(items);
+  else for (const { key, doc, options } of items) await gate.ledger.put(key, doc, options);
+  return stored;
+}
+
+function pointerItem({ run, expiresAt }: RunBody): NewItem {
+  const doc: RunPointer = { runId: run.run_id, landedAt: run.arrived_at };
+  return { key: keys.file(run.file, `RUN#${doc.landedAt}#${doc.runId}`), doc, options: { expiresAt } };
+}
+
+/** Lists a run under its key, in case the worker that stored its verdict died in the middle of the batch. */
+export async function restorePointer({ ledger }: Gate, body: RunBody): Promise<void> {
+  const { key, doc, options } = pointerItem(body);
+  await ledger.put(key, doc, options);
 }
 
 /** Adds a run to the history that later files are compared with. With `asNormal`, it is accepted as the new normal. */
@@ -65,6 +88,7 @@ export async function addToHistory(
   gate: Gate,
   { run, observation, corrects, recheckId }: RunBody,
   { state, asNormal }: { state: RunState; asNormal?: boolean },
+  alongside?: NewItem[],
 ): Promise<void> {
   if (!observation) return;
   const passedButUnpublished = observation.standing !== "held" && (state === "superseded" || state === "gone");
@@ -73,6 +97,7 @@ export async function addToHistory(
     corrects,
     expiresAt: historyExpiry(gate),
     wasHeld: Boolean(asNormal || recheckId),
+    alongside,
   });
 }
 
@@ -90,17 +115,26 @@ export async function refreshSummary(
     const { state, alert_id } = stateOf(current);
     return summarize(run, state, alert_id);
   });
-  if (body.observation) {
-    const { owners, due, arrivals } = body;
-    await addRunToStatus(gate.ledger, summary, {
-      freshness: freshnessOf(run, body),
-      owners,
-      due,
-      arrivals,
-      lastPassed,
-    });
-  }
+  if (body.observation) await addRunToStatus(gate.ledger, summary, statusFacts(run, body, lastPassed));
   return summary;
+}
+
+/** Does what `addToHistory` and `refreshSummary` do, in fewer requests, for a run that has never been recorded. */
+export async function recordNewRun(gate: Gate, body: RunBody, publishedAs: string): Promise<RunSummary> {
+  const { suppressions } = await loadSettings(gate.ledger, body.run.dataset);
+  const run = withOverrides(body.run, [], suppressions);
+  const summary = summarize(run, "published");
+  const facts = statusFacts(run, body, { key: publishedAs, at: recencyKey(run) });
+  await allInParallel(
+    addToHistory(gate, body, summary, [summaryItem(body, summary)]),
+    addRunToStatus(gate.ledger, summary, facts, { isNew: true }),
+  );
+  return summary;
+}
+
+function statusFacts(run: Run, body: RunBody, lastPassed?: PassedDelivery): StatusFacts {
+  const { owners, due, arrivals } = body;
+  return { freshness: freshnessOf(run, body), owners, due, arrivals, lastPassed };
 }
 
 function freshnessOf(run: Run, { due }: RunBody): DatasetRecord["freshness"] {

@@ -2,13 +2,16 @@
 
 import { readDocs, startingWith } from "../../ledger/documents.ts";
 import { type Key, keys } from "../../ledger/keys.ts";
-import { type Delivery, fileDelivery, hasParts, versionOf } from "../deliveries/delivery.ts";
+import { SECOND, shift } from "../../util/time.ts";
+import { arrivalOf, type Delivery, fileDelivery, hasParts, isMultipart, versionOf } from "../deliveries/delivery.ts";
 import { tableOf } from "../parts/jobs.ts";
 import { loadTable } from "../parts/table-record.ts";
 import type { Gate } from "../types.ts";
 import type { Leased } from "./lease.ts";
 
-export interface Version extends Pick<Delivery, "runId" | "key" | "landedAt"> {
+export interface Version extends Pick<Delivery, "runId" | "key" | "landedAt" | "newestAt"> {
+  /** When it ended, if it was a multipart upload. */
+  endedAt?: string;
   /** The runs of older versions from the same second. The bucket cannot give their order once this one is erased. */
   outranks?: string[];
 }
@@ -50,10 +53,17 @@ export async function isPublished(gate: Gate, delivery: Delivery): Promise<boole
   return publishedVersion(slot, inClean)?.runId === runId;
 }
 
+function toVersion(delivery: Delivery): Version {
+  const { runId, key, landedAt, newestAt, objects } = delivery;
+  return { runId, key, landedAt, newestAt, endedAt: objects.some(isMultipart) ? arrivalOf(delivery) : undefined };
+}
+
 /** The delivery as a version of its key, with the older versions that landed in the same second. */
-export async function rankedVersion(gate: Gate, { runId, key, landedAt, objects }: Delivery): Promise<Version> {
-  const version = { runId, key, landedAt };
-  if (objects[0]?.versionId === undefined) return version;
+export async function rankedVersion(gate: Gate, delivery: Delivery): Promise<Version> {
+  const version = toVersion(delivery);
+  const { runId, newestAt } = version;
+  // Listing costs as much as the copy, and a version that was the last of its second needs none.
+  if (newestAt || delivery.objects[0]?.versionId === undefined) return version;
   const runIds = await runsInSameSecond(gate, version);
   return runIds.includes(runId) ? { ...version, outranks: runIds.slice(runIds.indexOf(runId) + 1) } : version;
 }
@@ -62,10 +72,15 @@ export async function rankedVersion(gate: Gate, { runId, key, landedAt, objects 
 export async function isNewer(gate: Gate, candidate: Version, other: Version): Promise<boolean> {
   if (candidate.landedAt !== other.landedAt) return candidate.landedAt > other.landedAt;
   const { runId } = candidate;
-  if (runId === other.runId || other.outranks?.includes(runId)) return false;
-  if (candidate.outranks?.includes(other.runId)) return true;
+  if (runId === other.runId || outranks(other, candidate)) return false;
+  if (outranks(candidate, other)) return true;
   const newestFirst = await runsInSameSecond(gate, candidate);
   return newestFirst.find((listed) => listed === runId || listed === other.runId) === runId;
+}
+
+/** Whether a version knows that it is newer than another of the same second. */
+function outranks({ outranks, newestAt }: Version, { runId, landedAt, endedAt = landedAt }: Version): boolean {
+  return outranks?.includes(runId) || (newestAt !== undefined && shift(endedAt, SECOND) <= newestAt);
 }
 
 /** The run ids of the key's versions that landed in this one's second, newest first. */
@@ -88,16 +103,15 @@ const listedUnder = ({ key, job }: Delivery): string => (job ? tableOf(key) : ke
 
 /** Lists a held version under its key, and supersedes it if a newer one is already published. */
 export async function listHeld(gate: Gate, delivery: Delivery): Promise<void> {
-  const { runId, key, landedAt } = delivery;
-  const version: Version = { runId, key, landedAt };
-  await gate.ledger.put(heldKey(listedUnder(delivery), runId), version);
+  const { runId } = delivery;
+  await gate.ledger.put(heldKey(listedUnder(delivery), runId), toVersion(delivery));
   if (await isSuperseded(gate, delivery)) await gate.enqueue({ type: "supersede", runId });
 }
 
 async function isSuperseded(gate: Gate, held: Delivery): Promise<boolean> {
   if (held.job) return !(await currentRunIds(gate, held.key)).has(held.runId);
   const { published } = await loadSlot(gate, held.key);
-  return published !== undefined && isNewer(gate, published, held);
+  return published !== undefined && isNewer(gate, published, toVersion(held));
 }
 
 async function currentRunIds(gate: Gate, key: string): Promise<Set<string>> {
@@ -117,7 +131,7 @@ export async function supersedeHeld(gate: Gate, published: Delivery): Promise<vo
     const versions = await readDocs<Version>(gate.ledger, startingWith(heldKey(list)));
     const current = hasParts(published) && versions.length > 0 ? await currentRunIds(gate, key) : undefined;
     for (const held of versions.filter(({ runId }) => runId !== published.runId)) {
-      const isReplaced = current ? !current.has(held.runId) : await isNewer(gate, published, held);
+      const isReplaced = current ? !current.has(held.runId) : await isNewer(gate, toVersion(published), held);
       if (isReplaced) await gate.enqueue({ type: "supersede", runId: held.runId });
     }
   }

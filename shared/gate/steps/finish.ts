@@ -17,6 +17,8 @@ export async function finish(
   working: WorkingCopy<RunProgress>,
   step: StepNamed<"finish">,
   { run, observation, expiresAt }: RunBody,
+  /** Given by a first attempt that is still recording the run. Only the tags do not wait for that. */
+  first?: { recorded: Promise<void> },
 ): Promise<StepResult> {
   const progress = working.doc;
   const { delivery, trigger } = progress;
@@ -29,14 +31,15 @@ export async function finish(
   // The rest goes in a second turn, so that the copy is on record even if the rest fails.
   if (quarantined) return { next: step, quarantined };
 
-  if (observation) {
+  async function announce(): Promise<void> {
+    await first?.recorded;
     await allInParallel(
       isInClean(outcome) && supersedeHeld(gate, delivery),
-      tagLanded(gate, delivery, run, outcome),
       (isInClean(outcome) || outcome === "held") && emitOnce(gate, working, eventOf(gate, run, outcome)),
-      hasNewVerdict(progress) && gate.onRun?.(run),
+      hasNewVerdict(progress) && gate.onRun?.(run, { isNew: first !== undefined }),
     );
   }
+  if (observation) await allInParallel(tagLanded(gate, delivery, run, outcome), announce());
   return { next: { name: "done", outcome, expiresAt } };
 }
 

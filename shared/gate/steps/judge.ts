@@ -20,35 +20,45 @@ import { deliverySubject } from "../judging/subject.ts";
 import { judgeUnread, UNCHECKED, unjudgedRun } from "../judging/unread.ts";
 import { claimContent } from "../state/content-claims.ts";
 import { storeGoodRows } from "../state/good-rows.ts";
+import type { HeadStart } from "../state/head-start.ts";
 import { type RunProgress, reviewOf, type Step, type StepResult, sourceOf, type Waiting } from "../state/progress.ts";
 import { removeEvidence, writeFailedCsv, writeFailedRows, writeReport } from "../state/quarantine-files.ts";
-import { storeVerdict } from "../state/runs.ts";
+import { restorePointer, storeVerdict } from "../state/runs.ts";
 import { isPublished } from "../state/versions.ts";
 import type { Gate } from "../types.ts";
 
 type Attempt = (Judgement & Pick<RunBody, "goodRows">) | { waiting: Waiting } | "gone";
 
 /** `stored` is the run's verdict, if it has one already. */
-export async function judge(gate: Gate, progress: RunProgress, stored?: RunBody): Promise<StepResult> {
+export async function judge(
+  gate: Gate,
+  progress: RunProgress,
+  stored?: RunBody,
+  headStart?: HeadStart,
+): Promise<StepResult> {
   const { delivery } = progress;
   const review = reviewOf(progress);
   const recheckId = review?.type === "recheck" ? review.id : undefined;
-  if (stored && (await stillStands(gate, progress, stored, recheckId))) return { next: stepAfter(progress, stored) };
+  if (stored && (await stillStands(gate, progress, stored, recheckId))) {
+    if (progress.trigger.type === "landed") await restorePointer(gate, stored);
+    return { next: stepAfter(progress, stored) };
+  }
 
   const firstKey = delivery.job?.placeAs ?? delivery.objects[0]?.key ?? delivery.key;
   const { candidates, problem } = candidatesIn(gate, firstKey);
   const placement = await assignDataset(gate, candidates, firstKey, arrivalOf(delivery));
   const subject = await deliverySubject(gate, delivery, placement, problem);
+  if (headStart) subject.history = headStart.history;
 
   async function store(verdict: Pick<Judgement, "run">): Promise<StepResult> {
-    const body = await storeVerdict(gate, subject, verdict, recheckId);
+    const body = await storeVerdict(gate, subject, verdict, { recheckId, isNew: headStart !== undefined });
     return { next: stepAfter(progress, body), body };
   }
 
   const kind = hasParts(delivery) ? "data" : classify(gate, delivery.key);
   if (kind === "sidecar" || kind === "pass through" || kind === "not data")
     return store({ run: unjudgedRun(subject, kind) });
-  const attempt = await judgeDelivery(gate, progress, subject, problem);
+  const attempt = await judgeDelivery(gate, progress, subject, problem, headStart);
   if (attempt === "gone") {
     return stored ? { next: stepAfter(progress, stored) } : store({ run: unjudgedRun(subject, "gone") });
   }
@@ -74,14 +84,22 @@ function stepAfter(progress: RunProgress, { run, observation, goodRows }: RunBod
   return { name: "publish", ...(goodRows && { goodRows }) };
 }
 
-async function judgeDelivery(gate: Gate, progress: RunProgress, subject: Subject, problem?: string): Promise<Attempt> {
+async function judgeDelivery(
+  gate: Gate,
+  progress: RunProgress,
+  subject: Subject,
+  problem?: string,
+  headStart?: HeadStart,
+): Promise<Attempt> {
   if (progress.trigger.type === "erased") return "gone";
   const unread = await judgeUnread(gate, progress, subject, problem);
   if (unread) return unread;
   const source = await sourceOf(gate, progress);
   if (!source) return "gone";
   try {
-    return await withScratch((scratch) => judgeBytes(gate, progress, subject, source, scratch));
+    return await withScratch((scratch) =>
+      judgeBytes(gate, progress, subject, { ...source, downloaded: headStart?.files }, scratch),
+    );
   } catch (error) {
     if (!(error instanceof ObjectGone)) throw error;
     // If the delivery is still there, it was a related file that changed, so try again.

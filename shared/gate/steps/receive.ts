@@ -2,7 +2,7 @@
 
 import { folderOf, nameOf } from "../../object-keys/partitions.ts";
 import { tableOfLog } from "../../object-keys/table-formats.ts";
-import { now } from "../../util/time.ts";
+import { now, SECOND, shift } from "../../util/time.ts";
 import { classify } from "../deliveries/classify.ts";
 import { fileDelivery, isMultipart } from "../deliveries/delivery.ts";
 import { noteArrival } from "../parts/arrivals.ts";
@@ -12,6 +12,9 @@ import { parseJsonManifest, readMarker } from "../parts/manifest.ts";
 import { isDeclaredMarker, isManifest, partOf, quietPeriodOf } from "../parts/part.ts";
 import { newProgress, type RunProgress } from "../state/progress.ts";
 import type { Gate, Landed, TaskOf } from "../types.ts";
+
+/** How far this clock may be ahead of S3's, in milliseconds. */
+const CLOCK_SKEW = 500;
 
 export type ArrivalTask = TaskOf<"landed" | "folder">;
 
@@ -59,12 +62,16 @@ async function receiveMarker(gate: Gate, task: Landed): Promise<RunProgress | un
 }
 
 async function receiveFile(gate: Gate, { key, versionId, etag, at }: Landed): Promise<RunProgress | undefined> {
-  const object = await gate.landing.head(key, versionId);
+  const askedAt = now();
+  const newest = await gate.landing.head(key);
+  const object = !versionId || newest?.versionId === versionId ? newest : await gate.landing.head(key, versionId);
   if (object?.size === 0 && classify(gate, key, 0) === "ignored") return undefined;
   const isOverwritten = !versionId && etag !== undefined && etag !== object?.etag;
   if (object && !isOverwritten) {
     // With no event, all that is known of a multipart upload is that it has arrived by now.
-    return newProgress(fileDelivery(object, at ?? (isMultipart(object) ? now() : undefined)));
+    const delivery = fileDelivery(object, at ?? (isMultipart(object) ? now() : undefined));
+    const isLastOfItsSecond = object === newest && askedAt >= shift(object.lastModified, SECOND + CLOCK_SKEW);
+    return newProgress(isLastOfItsSecond ? { ...delivery, newestAt: askedAt } : delivery);
   }
   // The bytes are gone. Without a version id, there is nothing to name a run by either.
   if (!versionId) return undefined;

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type HttpCall, type Need, needsOf, signerOf } from "./iam.ts";
 import { listen, type Reply } from "./listen.ts";
 
@@ -41,6 +42,8 @@ export async function startProxy(
     violations: [] as (Need & { caller: string })[],
     /** Set it to make matching requests fail. */
     breaks: undefined as ((need: Need) => boolean) | undefined,
+    /** No request is answered sooner than this. */
+    minimumMs: 0,
     onExchange: undefined as ((exchange: Exchange) => void) | undefined,
   };
   // moto's backends are not safe for threads, and S3 and DynamoDB are atomic.
@@ -57,7 +60,9 @@ export async function startProxy(
     const forwarded = target === endpoint ? turn.then(() => forward(target, call)) : forward(target, call);
     if (target === endpoint) turn = forwarded.catch(() => undefined);
     const reply = await forwarded;
-    if (caller !== HARNESS) watch.onExchange?.({ caller, needs, call, reply, start, end: performance.now() });
+    if (caller === HARNESS) return reply;
+    if (watch.minimumMs > 0) await sleep(start + watch.minimumMs - performance.now());
+    watch.onExchange?.({ caller, needs, call, reply, start, end: performance.now() });
     return reply;
   });
   return Object.assign(watch, server);

@@ -7,6 +7,7 @@ import { redrive } from "../../../shared/review/decisions.ts";
 import { MINUTE } from "../../../shared/util/time.ts";
 import { handleTask } from "../../../shared/worker/tasks.ts";
 import { useClock } from "../../support/clock.ts";
+import { dieWhileJudging } from "../../support/crash.ts";
 import { orders, SIGNATURE, testGate } from "../../support/gate.ts";
 
 const tick = useClock();
@@ -17,12 +18,7 @@ const MEASURED = { rowCount: 777, columns: [], results: [] };
 
 /** Kills a worker: it never gets past its download, and so leaves its lease on the run. */
 async function crash({ gate }, task) {
-  const download = vi.spyOn(gate.landing, "download");
-  await new Promise((downloading) => {
-    download.mockImplementation(() => new Promise(() => downloading(undefined)));
-    void handleTask(gate, task);
-  });
-  download.mockRestore();
+  await dieWhileJudging(gate, (dying) => handleTask(dying, task));
   tick(16 * MINUTE);
 }
 

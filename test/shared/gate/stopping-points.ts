@@ -1,6 +1,8 @@
 // Each of these takes one run to a point at which a worker fails, dies or waits. They import nothing from Weir, so that
 // they can drive an earlier release too: `world` is its `testGate()`, with its `handleTask` and `handleDeadLetter`.
 
+import { dieWhileJudging } from "../../support/crash.ts";
+
 export const KEY = "orders/a.csv";
 const GOOD = "id,quantity\n1,5\n2,6\n";
 const BAD = "id,quantity\n1,5\n,6\n";
@@ -31,7 +33,7 @@ async function dying(target, method, work) {
 
 const lands = (world, text) => {
   const event = world.upload(KEY, text);
-  return () => world.handleTask(world.gate, event);
+  return (gate = world.gate) => world.handleTask(gate, event);
 };
 
 const isDeadLetter = (world, text) => () => world.handleDeadLetter(world.gate, world.upload(KEY, text));
@@ -56,7 +58,7 @@ const REFERS_TO_CUSTOMERS = {
 export const STOPPING_POINTS = {
   "died while judging": {
     ends: "published",
-    reach: (world) => dying(world.gate.landing, "download", lands(world, GOOD)),
+    reach: (world) => dieWhileJudging(world.gate, lands(world, GOOD)),
   },
   "died while judging, three times": {
     ends: "held",
@@ -64,7 +66,7 @@ export const STOPPING_POINTS = {
     async reach(world) {
       const attempt = lands(world, GOOD);
       for (let crash = 0; crash < 3; crash++) {
-        await dying(world.gate.landing, "download", attempt);
+        await dieWhileJudging(world.gate, attempt);
         world.tick(16 * MINUTE);
       }
     },

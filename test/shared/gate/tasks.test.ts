@@ -5,6 +5,7 @@ import { sweep } from "../../../shared/sweeps/sweep.ts";
 import { DAY, MINUTE, SECOND } from "../../../shared/util/time.ts";
 import { handleDeadLetter, handleTask } from "../../../shared/worker/tasks.ts";
 import { today, useClock } from "../../support/clock.ts";
+import { dieWhileJudging } from "../../support/crash.ts";
 import { badOrders, ORDERS, orders, SIGNATURE, testGate } from "../../support/gate.ts";
 
 const tick = useClock();
@@ -226,10 +227,7 @@ describe("when Weir itself fails", () => {
     const { gate, upload, runs } = await testGate();
     const event = upload("orders/a.csv", orders());
     for (let death = 0; death < 3; death++) {
-      await new Promise<void>((died) => {
-        gate.landing.download = () => new Promise(() => died());
-        handleTask(gate, event);
-      });
+      await dieWhileJudging(gate, (dying) => handleTask(dying, event));
       await expect(handleTask(gate, event)).rejects.toMatchObject({ name: "Busy" });
       tick(16 * MINUTE);
     }
