@@ -96,7 +96,7 @@ function judgeChange(result: Result, figure: number, series: number[], limit: Ch
     // Only a published delivery starts a baseline. At the rule's own severity, every delivery could be held.
     const message = "The rule could not be evaluated: no earlier published delivery has this figure";
     const severity = result.severity === "LOW" ? "LOW" : "MEDIUM";
-    return { ...result, state: "error", severity, observed: null, message };
+    return { ...result, state: "error", severity, message };
   }
   const baseline = roundToDigits(BASELINES[limit.of](recent), DOUBLE_DIGITS + 1);
   const { holds, difference, expected } = compareWithBaseline(figure, baseline, limit);

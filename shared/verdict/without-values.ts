@@ -86,6 +86,7 @@ export function withoutValues(result: Result): Result {
 }
 
 function safeMessage(result: Result, observed: number): string {
+  if ((result.found_state ?? result.state) === "error") return result.message;
   if (result.type === "freshness")
     return `The newest ${result.column} was ${againstDelay(result, observed)} on arrival`;
   const comparison = hasContractBounds(result) ? againstBounds(result, observed) : againstExpected(result, observed);

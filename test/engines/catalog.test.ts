@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { importDqdl } from "../../shared/authoring/dqdl/import.ts";
 import { CHECKS } from "../../shared/checks/catalog/catalog.ts";
 import { CASES, COLUMNS, ROWS } from "../shared/checks/cases.ts";
 import { columnFile, queryFile, rule, tableFile, textFile } from "../shared/measure/measuring.ts";
@@ -7,6 +8,11 @@ import { expectSameOnBoth } from "./support/same-on-both.ts";
 
 const ACROSS_FILES = [
   [rule("known", "referential_integrity", "customer", { reference: "c.csv", column: "id" }), { failed_rows: 4 }],
+  [
+    rule("count", "difference_from_dataset", null, { reference: "c.csv", max: "400%" }),
+    { state: "passing", expected: 2 },
+  ],
+  [rule("sum", "difference_from_dataset", "id", { reference: "c.csv" }), { state: "breaking", expected: 30 }],
   [rule("total", "control_total", "amount", { sidecar: "{stem}.ctl", field: "total" }), { state: "passing" }],
   [rule("rows", "control_count", null, { sidecar: "{stem}.ctl", field: "rows" }), { state: "breaking", observed: 10 }],
 ].map(([written, expected]) => ({ rule: written, expected }));
@@ -25,6 +31,20 @@ describe.each(["csv", "jsonl", "parquet"])("on %s", (format) => {
       expect(results.find(({ id }) => id === written.rule_id)).toMatchObject(expected);
     }
   });
+});
+
+test("an imported ruleset gives what it does on DuckDB", async () => {
+  const ruleset = `Rules = [
+    Uniqueness "customer" > 0.1, UniqueValueRatio "customer" > 0.1, DistinctValuesCount "status" = 5,
+    StandardDeviation "amount" < 9, Completeness "email" between 0.5 and 0.95, ColumnLength "pin" = 6,
+    ColumnValues "status" in ["NEW", EMPTY, WHITESPACES_ONLY], ColumnValues "pin" matches "\\d+",
+    ColumnValues "stamp" > (now() - 3 days), DataFreshness "day" <= 48 hours, ColumnDataType "amount" = "Double",
+    (RowCount > 20) or (IsComplete "id"), AggregateMatch "sum(id)" "sum(amount)" < 1
+  ]`;
+  const { contracts, skipped } = await importDqdl(ruleset, "a.dqdl");
+  expect(skipped).toEqual([]);
+  const { results } = await expectSameOnBoth(await tableFile("parquet", COLUMNS, ROWS), contracts[0]);
+  expect(results.filter(({ state }) => state === "error")).toEqual([]);
 });
 
 const numbered = (check, column, list) =>

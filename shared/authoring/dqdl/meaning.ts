@@ -1,4 +1,5 @@
 /** What a DQDL rule asks, in three forms, and the checks or the SQL that each form becomes. */
+import { mapBounds } from "../../checks/bounds.ts";
 import {
   type Aggregate,
   ANY_AGGREGATE,
@@ -40,14 +41,14 @@ export type Meaning = (RowTest | FigureTest | { checks: ImportedCheck[] }) & { f
 /** Converts a condition on the share of rows that pass. Gives undefined unless it only limits the failures. */
 export function passingTolerance(share: Condition | undefined): Tolerance | undefined {
   if (!share) return {};
-  const failing = isDynamic(share) ? undefined : boundsOf(share, (operand) => 1 - numberOf(operand));
-  if (!failing || failing.not_between) return undefined;
-  const { min, max, above, below } = failing;
-  const tolerance = shareTolerance({ min: max, max: min, above: below, below: above });
-  if (!tolerance && Math.min(min ?? 0, (above ?? 1) - Number.EPSILON) < 0) {
+  const passing = isDynamic(share) ? undefined : boundsOf(share, numberOf);
+  if (!passing || passing.not_between) return undefined;
+  if ((passing.min ?? 0) > 1 || (passing.above ?? 0) >= 1) {
     throw new NotCarried("it can never pass, since a share is at most 1");
   }
-  return tolerance;
+  // A lower bound on the rows that pass is an upper bound on those that fail.
+  const { min, max, above, below } = mapBounds(passing, (end) => 1 - end);
+  return shareTolerance({ min: max, max: min, above: below, below: above });
 }
 
 const countSql = (condition: string | undefined): string =>

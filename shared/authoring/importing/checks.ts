@@ -3,10 +3,10 @@ import type { StatisticBounds } from "../../checks/bounds.ts";
 import { roundToDigits } from "../../util/numbers.ts";
 
 /** How many rows a rule lets fail. */
-export interface Tolerance {
+export type Tolerance = {
   threshold?: number | { below: number };
   tolerated_rows?: number;
-}
+};
 
 /** A rule without its id, severity and description. */
 export type ImportedCheck = {
@@ -14,7 +14,7 @@ export type ImportedCheck = {
   column_name?: string[];
   check_against_value?: unknown;
   filter_condition?: string;
-} & Pick<Tolerance, keyof Tolerance>;
+} & Tolerance;
 
 export const withoutUndefined = <Keys extends object>(keys: Keys): Keys =>
   Object.fromEntries(Object.entries(keys).filter(([, value]) => value !== undefined)) as Keys;

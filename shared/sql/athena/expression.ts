@@ -10,10 +10,10 @@ const FUNCTIONS = words(
   "abs ceil ceiling floor round sign sqrt power pow exp ln mod coalesce nullif if cast try_cast " +
     "length lower upper trim ltrim rtrim substr substring replace reverse strpos starts_with " +
     "year quarter month day hour minute second date_trunc " +
-    "count sum avg min max stddev_pop stddev_samp var_pop var_samp",
+    "count sum avg min max stddev_pop stddev_samp var_pop var_samp row_number",
 );
 const KEYWORDS_BEFORE_BRACKET = words(
-  "and or not in between case when then else like is from decimal filter where distinct",
+  "and or not in between case when then else like is from decimal filter where distinct over",
 );
 const CAST_TYPES = words("integer int bigint double decimal date timestamp boolean");
 const OPERATORS = words("( ) , + - * % = <> < <= > >= ! |");

@@ -120,6 +120,7 @@ const HAND_WORKED = [
   [rule("custom_sql", null, "`day` < date '2027-01-04'", { filter_condition: "not paid" }), rows(3, 5)],
   [rule("custom_sql", null, "code > 5"), rows(5, 9)],
   [rule("custom_sql", null, "length(customer) = 2"), rows(0, 8)],
+  [rule("custom_sql", null, "count(*) over (partition by customer) = 2"), rows(4, 10)],
   [rule("custom_sql", null, "nowhere > 1"), { state: "error" }],
   [rule("schema_match", null, '{"id": "bigint", "amount": "DoubleType()", "status": "string"}'), rows(0, 10)],
   [rule("schema_match", null, { amount: "int", day: "date" }), rows(5, 10)],

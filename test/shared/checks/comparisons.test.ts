@@ -3,11 +3,12 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parseContract, parseRule } from "../../../shared/contract/parse.ts";
 import { replay } from "../../../shared/offline/replay.ts";
+import { reviewRun } from "../../../shared/review/decisions.ts";
 import { getRun } from "../../../shared/review/queries.ts";
 import { findRuleSqlProblem } from "../../../shared/sql/vet/rules.ts";
 import { withScratch } from "../../../shared/util/temporary.ts";
 import { withoutValues } from "../../../shared/verdict/without-values.ts";
-import { testGate } from "../../support/gate.ts";
+import { SIGNATURE, testGate } from "../../support/gate.ts";
 import { measure, rule, textFile } from "../measure/measuring.ts";
 
 const MANDATORY = { is_mandatory: true };
@@ -52,6 +53,15 @@ describe("change_from_previous", () => {
     expect(states(await replayed(sums, [cent]))).toEqual(["error", "passing", "breaking"]);
     const limit = rule("r", "change_from_previous", null, { sql: "count(id)", last: 2, of: "max", below: 0 });
     expect((await replayed(sized(9, 5, 4, 5), [limit])).at(-1)).toMatchObject({ state: "breaking", expected: 5 });
+  });
+
+  test("a held delivery that is released as normal becomes the baseline", async () => {
+    const rules = [rule("r", "change_from_previous", null, { max: "10%" }, MANDATORY)];
+    const { gate, land } = await testGate({ contracts: [{ dataset: "orders", rules }] });
+    await land("orders/2027-01-01.csv", rows(20));
+    const held = await land("orders/2027-01-02.csv", rows(40));
+    await reviewRun(gate, held.run_id, { type: "release", as_normal: true }, SIGNATURE);
+    expect([held.action, (await land("orders/2027-01-03.csv", rows(41))).action]).toEqual(["BLOCK", "PASS"]);
   });
 
   test("the gate keeps the figure in the ledger, and an edited rule starts afresh", async () => {
@@ -129,6 +139,13 @@ describe("figures that can equal a cell", () => {
     ]);
     expect(JSON.stringify(results)).not.toMatch(VALUES);
     expect(result("counted").observed).toBe(1);
+  });
+
+  test("are taken out if only history knows the column to be personal", async () => {
+    const limit = rule("r", "max_in_range", "code", { max: 1 });
+    const [, later] = await replayed(["id,code\n1,536-22-8726\n2,212-55-1234\n", "id,code\n3,536228727\n"], [limit]);
+    expect(later.state).toBe("breaking");
+    expect(JSON.stringify(later)).not.toMatch(/536,?228/);
   });
 
   test("are stated of other columns, but not in alerts", async () => {

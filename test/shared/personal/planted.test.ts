@@ -225,6 +225,19 @@ test("a purge reaches the figure that the next file was expected to have", async
   expect(await find(["86420"])).toEqual([]);
 });
 
+test("a purge reaches the figure that a limit on change kept, and quoted in the next run", async () => {
+  const { land, find, gate, drain } = await stage({
+    rules: [rule("steady", "change_from_previous", "fee", { max: "10%" })],
+  });
+  await land(dayKey(1), "id,fee\n1,86420.5\n");
+  await land(dayKey(2), "id,fee\n2,12.5\n");
+  const marks = ["86420", "86,420"];
+  expect(await find(marks)).toEqual(["ledger", "results"]);
+  await purge(gate, dayKey(1), SIGNATURE);
+  await drain();
+  expect(await find(marks)).toEqual([]);
+});
+
 const PEOPLE = "Zqa Smith,Zqleeds,zq (type 2)\nZqb Jones,York,asthma\nZqc Brown,Bath,gout\nZqd Green,Hull,none\n";
 
 test.each([
