@@ -173,8 +173,12 @@ export class Weir extends Construct {
       maxConcurrency: concurrentTests(maxConcurrency),
       scanLimit: props.athenaScanLimit,
     });
-    // A decision first finishes its run's remaining steps, so the API can reach any of them.
-    for (const worker of [functions.check, functions.dead_letter, functions.api]) analytics.grantPipeline(worker);
+    for (const worker of [functions.check, functions.dead_letter]) {
+      analytics.grantResults(worker);
+      analytics.grantAthena(worker);
+    }
+    // A decision on a held file first finishes its run, if that was interrupted. The last step writes the results.
+    analytics.grantResults(functions.api);
 
     consume(functions.check, messaging.queue, maxConcurrency);
     consume(functions.dead_letter, messaging.deadLetterQueue, MIN_CONCURRENCY);

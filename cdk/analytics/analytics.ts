@@ -80,9 +80,14 @@ export class Analytics extends Construct {
     ]);
   }
 
-  /** Lets a function take a run through the pipeline, which may check it on Athena and ends by writing its results. */
-  grantPipeline(worker: Lambda): void {
-    this.grant(worker, [...writeResults(this.resultsBucket), ...this.toQuery, ...this.toStageFiles]);
+  /** Lets a function write to the results table. */
+  grantResults(worker: Lambda): void {
+    this.grant(worker, writeResults(this.resultsBucket));
+  }
+
+  /** Lets a function check a large delivery on Athena. */
+  grantAthena(worker: Lambda): void {
+    this.grant(worker, [...this.toQuery, ...this.toStageFiles]);
   }
 
   /** The statements that `weir suite --stage` needs besides the ledger. Users need their own access to its sources. */

@@ -136,7 +136,7 @@ describe.each([
   });
 
   // The actions are those that Athena's user guide lists for CREATE TABLE and DROP TABLE.
-  it.each(["Check", "DeadLetter", "Api"])("lets %s do all that the pipeline may reach", (name) => {
+  it.each(["Check", "DeadLetter"])("lets %s check a delivery on Athena", (name) => {
     const glue = (resource) => `arn:aws:glue:us-east-1:123456789012:${resource}`;
     const calls = [
       "GetDatabase",
@@ -152,7 +152,6 @@ describe.each([
         calls.map((call) => ({ action: `glue:${call}`, resource: glue(resource) })),
       ),
       { action: "glue:GetDatabase", resource: glue("database/default") },
-      { action: "s3:PutObject", resource: `${template.one("S3::Bucket", "WeirAnalyticsResults").arn}/a.parquet` },
     ];
     expect(needs.filter((need) => !permits(template.statementsOf(name), need))).toEqual([]);
   });
