@@ -17,7 +17,7 @@ export const LIMITS = {
   /** Cells (rows times fields) for each byte of JSON, once a delivery has passed `sparsenessFloorCells`. */
   sparseness: 25,
   sparsenessFloorCells: 100_000_000,
-  /** A workbook is parsed in memory, and the library slows down sharply beyond this. */
+  /** A workbook is parsed in memory. */
   workbookBytes: 128 * MIB,
   workbookCells: 20_000_000,
   archiveMembers: 10_000,

@@ -16,8 +16,9 @@ export interface TextRow {
   problem?: string;
 }
 
-export function isBlank({ cells, text, problem }: TextRow): boolean {
-  return !problem && (cells.every((cell) => cell === null) || (cells.length === 1 && text.trim() === ""));
+export function isBlank(row: TextRow): boolean {
+  const { cells, problem } = row;
+  return !problem && (cells.every((cell) => cell === null) || (cells.length === 1 && row.text.trim() === ""));
 }
 
 export const isComment = ({ text }: TextRow): boolean => /^"?(#|%[% ]|\/\/)/.test(text);

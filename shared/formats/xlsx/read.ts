@@ -1,5 +1,4 @@
 import { readFile } from "node:fs/promises";
-import readWorkbook, { readSheet, SheetNotFoundError } from "read-excel-file/node";
 import type { FormatOptions } from "../../model/contract.ts";
 import type { Result } from "../../model/result.ts";
 import { chunks } from "../../util/collections.ts";
@@ -11,8 +10,9 @@ import { appendRows, gridRelation, openGrid } from "../rows/grid.ts";
 import type { PartLayout } from "../rows/layout.ts";
 import { isBlank, type TextRow } from "../rows/rows.ts";
 import { type FileSource, type ReadRequest, type Relation, UnreadableFile } from "../types.ts";
-import { isNumberCell, toNumberCell, toRows } from "./cells.ts";
-import { prepareWorkbook } from "./repack.ts";
+import { isNumberCell, type Sheet, toRows } from "./cells.ts";
+import { readSheet } from "./sheet.ts";
+import { openWorkbook } from "./workbook.ts";
 
 const MAX_NOTE_ROWS = 20;
 const BATCH_ROWS = 10_000;
@@ -46,8 +46,6 @@ export async function readXlsx({ session, sources, options, table }: ReadRequest
   return { ...relation, columns };
 }
 
-type Sheet = unknown[][];
-
 /** Finds the header and drops empty columns on the left. A title may stand further left than its table does. */
 function findTable(
   original: Sheet,
@@ -80,15 +78,18 @@ async function loadSheet({ path, size }: FileSource, options: FormatOptions): Pr
   const { sheet: name, ignore_other_sheets: ignoresOthers } = options;
   if (size > LIMITS.workbookBytes) throw pastLimit("workbookBytes");
   const bytes = await readFile(path);
-  const settings = { trim: false, parseNumber: toNumberCell };
   try {
-    const workbook = await prepareWorkbook(bytes);
-    if (name !== undefined && ignoresOthers) return { cells: await readSheet(workbook, name, settings), unchecked: 0 };
-    return chooseSheet(await readWorkbook(workbook, settings), name);
+    const workbook = await openWorkbook(bytes);
+    const wanted = workbook.sheets.filter((sheet) => name === undefined || !ignoresOthers || sheet.name === name);
+    let cellsLeft = LIMITS.workbookCells;
+    const sheets = wanted.map(({ name: sheet, xml }) => {
+      const data = readSheet(xml, workbook, cellsLeft);
+      cellsLeft -= data.length * (data[0]?.length ?? 0);
+      return { sheet, data };
+    });
+    return chooseSheet(sheets, name);
   } catch (error) {
-    // The library can run out of stack on a large sheet when the machine is busy, which is no fault of the file.
-    if (error instanceof UnreadableFile || /call stack/.test(String(error))) throw error;
-    if (error instanceof SheetNotFoundError) throw noSuchSheet(name);
+    if (error instanceof UnreadableFile) throw error;
     throw new UnreadableFile("The workbook is cut short or corrupt, or is not xlsx");
   }
 }
@@ -98,7 +99,7 @@ function chooseSheet(all: { sheet: string; data: Sheet }[], name?: string): Load
   const tables = filled.filter((rows) => !isNotes(rows));
   if (name !== undefined) {
     const cells = all.find(({ sheet }) => sheet === name)?.data;
-    if (!cells) throw noSuchSheet(name);
+    if (!cells) throw new UnreadableFile(`The workbook has no sheet "${name}" (format.sheet)`);
     return { cells, unchecked: tables.filter((rows) => rows !== cells).length };
   }
   const sheets = tables.length > 0 ? tables : filled;
@@ -107,13 +108,10 @@ function chooseSheet(all: { sheet: string; data: Sheet }[], name?: string): Load
 }
 
 /** Whether a sheet is only a few lines of text, one cell each. */
-function isNotes(rows: unknown[][]): boolean {
+function isNotes(rows: Sheet): boolean {
   const lines = rows.map((cells) => cells.filter((cell) => cell !== null));
   return rows.length <= MAX_NOTE_ROWS && lines.every((cells) => cells.length <= 1 && !cells.some(isNumberCell));
 }
-
-const noSuchSheet = (name?: string): UnreadableFile =>
-  new UnreadableFile(`The workbook has no sheet "${name}" (format.sheet)`);
 
 /** How many columns on the left are empty. */
 const marginOf = (sheet: Sheet): number =>
