@@ -87,20 +87,29 @@ export async function* utf8Chunks(path: string, encoding = "UTF-8"): AsyncGenera
     return;
   }
   const file = await open(path);
+  // One is being filled while the other is in use.
+  const buffers = [Buffer.allocUnsafe(BYTE_CHUNK_BYTES), Buffer.allocUnsafe(BYTE_CHUNK_BYTES)] as [Buffer, Buffer];
+  function readFrom(position: number): Promise<Buffer> {
+    buffers.reverse();
+    const reading = file.read(buffers[0], 0, BYTE_CHUNK_BYTES, position);
+    const filled = reading.then(({ buffer, bytesRead }) => buffer.subarray(0, bytesRead));
+    // Nothing awaits the last read if the caller stops early.
+    filled.catch(() => undefined);
+    return filled;
+  }
   try {
-    const buffer = Buffer.allocUnsafe(BYTE_CHUNK_BYTES);
-    for (let position = 0, isLast = false; !isLast; ) {
-      const { bytesRead } = await file.read(buffer, 0, buffer.length, position);
-      const read = buffer.subarray(0, bytesRead);
+    for (let position = 0, next: Promise<Buffer> | undefined = readFrom(0); next; ) {
+      const read: Buffer = await next;
       if (read.includes(0) && read.includes(NUL_RUN)) throw await lostPart(path, encoding);
-      isLast = bytesRead < buffer.length;
+      const isLast: boolean = read.length < BYTE_CHUNK_BYTES;
       // The end is read again with the next chunk, so that neither a character nor a run of NULs is split.
-      let end = isLast ? bytesRead : bytesRead - NUL_RUN.length;
+      let end = isLast ? read.length : read.length - NUL_RUN.length;
       for (const earliest = end - 3; end > earliest && (read[end] ?? 0) >> 6 === 0b10; ) end--;
       const chunk = read.subarray(position === 0 && BOM.equals(read.subarray(0, 3)) ? BOM.length : 0, end);
+      position += end;
+      next = isLast ? undefined : readFrom(position);
       if (!isValidUtf8(chunk)) throw await invalidBytes(path, encoding);
       yield chunk;
-      position += end;
     }
   } finally {
     await file.close();

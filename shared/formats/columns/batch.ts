@@ -40,12 +40,16 @@ export class Batch {
     while (this.columns.length < width) this.columns.push(new Column());
   }
 
-  /** Moves the rows to a Parquet file of `width` columns, or of one, since Parquet needs one. */
+  /**
+   * Moves the rows to a Parquet file of `width` columns, or of one, since Parquet needs one. The batch can be filled
+   * again at once, but not flushed until this is done.
+   */
   async flush(path: string, width: number): Promise<void> {
     const columns = Array.from({ length: Math.max(1, width) }, (_, index) => this.column(index));
     const pages = columns.map((column) => pageOf(column, this.rows));
     const chunks = columns.map(({ type }, index) => ({ type, bytes: sizeOf(pages[index] ?? []) }));
     const pieces = [MAGIC, ...pages.flat(), footerOf(chunks, this.rows), MAGIC];
+    this.rows = 0;
     const file = await open(path, "w");
     try {
       const { bytesWritten } = await file.writev(pieces);
@@ -54,8 +58,6 @@ export class Batch {
     } finally {
       await file.close();
     }
-    for (const column of this.columns) column.clear();
-    this.rows = 0;
   }
 }
 
@@ -68,7 +70,7 @@ function written(write: (writer: ByteWriter) => void): Uint8Array {
 }
 
 function pageOf(column: Column, rows: number): Uint8Array[] {
-  const { filled, values } = column.contents(rows);
+  const { filled, values } = column.take(rows);
   // The definition levels are one bit-packed run, which its size in bytes precedes.
   const run = written((writer) => writer.appendVarInt((filled.length << 1) | 1));
   const body = [written((writer) => writer.appendUint32(run.length + filled.length)), run, filled, values];

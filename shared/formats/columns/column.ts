@@ -23,6 +23,8 @@ export class Column {
   /** Text is its length and then its UTF-8. */
   private values = allocate(0);
   private capacity = 0;
+  /** Holds the values that were last taken. */
+  private spare = allocate(0);
   /** The bytes of its values. */
   size = 0;
   /** The last row that was given a value, and `size` before that. */
@@ -66,19 +68,21 @@ export class Column {
     this.lastRow--;
   }
 
-  /** A bit for each of the first `rows` rows, set if it has a value, and the values, which are valid until `clear`. */
-  contents(rows: number): { filled: Uint8Array; values: Uint8Array } {
+  /**
+   * Empties the column. Gives a bit for each of its `rows`, set if it has a value, and the values, which are valid until
+   * the next call.
+   */
+  take(rows: number): { filled: Uint8Array; values: Uint8Array } {
     this.skipTo(rows);
     const filled = this.nulls.subarray(0, Math.ceil(rows / 8)).map((bits) => ~bits);
-    return { filled, values: this.values.bytes.subarray(0, this.size) };
-  }
-
-  clear(): void {
-    // Memory is kept for the next rows only if the last ones needed it.
-    if (this.size < this.capacity / 4) [this.values, this.capacity] = [allocate(0), 0];
+    const values = this.values.bytes.subarray(0, this.size);
+    // Memory is kept for later rows only if these needed it.
+    [this.values, this.spare] = [this.spare, this.size < this.capacity / 4 ? allocate(0) : this.values];
+    this.capacity = this.values.bytes.length - SLACK;
     this.size = 0;
     this.lastRow = -1;
     this.nulls.fill(0);
+    return { filled, values };
   }
 
   /** Makes room for the row's value, and returns where that goes. */
@@ -107,7 +111,8 @@ export class Column {
 
   private grow(size: number): void {
     const { bytes } = this.values;
-    this.capacity = 2 * size;
+    // The last batch shows how much is likely to be needed.
+    this.capacity = Math.max(2 * size, this.spare.bytes.length - SLACK);
     this.values = allocate(this.capacity);
     bytes.copy(this.values.bytes, 0, 0, this.size);
   }

@@ -19,6 +19,7 @@ export class BatchLoader {
   private readonly files: { path: string; rows: number; select: string }[] = [];
   /** How many of `files` are in the table, or will be once `loading` is done. */
   private loaded = 0;
+  private writing: Promise<void> = Promise.resolve();
   private loading: Promise<void> = Promise.resolve();
   private tookThreads = false;
 
@@ -33,7 +34,7 @@ export class BatchLoader {
     if (!selection.select || this.isOutdated(selection)) return;
     const [from, to] = [this.loaded, this.files.length];
     this.loaded = to;
-    this.loading = this.loading.then(async () => {
+    this.loading = Promise.all([this.writing, this.loading]).then(async () => {
       if (from === 0) await this.useOneThread();
       await this.load(from, to, selection);
     });
@@ -44,7 +45,7 @@ export class BatchLoader {
   /** Completes the table, with the rows that are still in the batch. */
   async finish(selection: Selection): Promise<void> {
     await this.write(selection);
-    await this.loading;
+    await Promise.all([this.writing, this.loading]);
     if (this.isOutdated(selection)) {
       await this.restoreThreads();
       await this.drop();
@@ -60,16 +61,19 @@ export class BatchLoader {
   }
 
   async close(): Promise<void> {
-    await this.loading.catch(() => undefined);
+    await Promise.allSettled([this.writing, this.loading]);
     await Promise.all(this.files.map(({ path }) => rm(path, { force: true })));
     await this.restoreThreads();
   }
 
+  /** Starts to write the batch, once the last one is written. */
   private async write({ select, width }: Selection): Promise<void> {
+    await this.writing;
     const file = { path: scratchPath(this.session), rows: this.batch.rows, select };
     if (file.rows === 0) return;
     this.files.push(file);
-    await this.batch.flush(file.path, width);
+    this.writing = this.batch.flush(file.path, width);
+    this.writing.catch(() => undefined);
   }
 
   private isOutdated({ select }: Selection): boolean {

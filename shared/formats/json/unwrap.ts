@@ -8,6 +8,9 @@ import { Byte } from "./tokens.ts";
 const DEPTH_CHANGE = new Int8Array(256);
 DEPTH_CHANGE[Byte.OpenList] = DEPTH_CHANGE[Byte.OpenObject] = 1;
 DEPTH_CHANGE[Byte.CloseList] = DEPTH_CHANGE[Byte.CloseObject] = -1;
+/** Most bytes are none of these, and are passed over with one test. */
+const MATTERS = new Uint8Array(256);
+for (const code of Buffer.from('"\\\n[]{}')) MATTERS[code] = 1;
 
 /** An object whose first key holds an array of objects, or an empty one. */
 const WRAPPER_START = /^\s*\{\s*("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4}){0,1000}")\s*:\s*\[\s*[{\]]/u;
@@ -78,6 +81,7 @@ export class Unwrapper {
     let mark: string | undefined;
     for (const { length } = chunk; at < length; ) {
       const code = chunk[at++] as number;
+      if (MATTERS[code] === 0) continue;
       if (code === Byte.LineFeed) line++;
       if (code === Byte.Quote) inString = !inString;
       else if (inString || DEPTH_CHANGE[code] === 0) {

@@ -46,7 +46,7 @@ function parse(chunks: Buffer[]) {
   try {
     for (const [index, chunk] of chunks.entries()) stream.push(chunk, index === chunks.length - 1);
     const columns = columnsOf(fields).map(({ name, type, holds, field }) => {
-      const { filled, values } = batch.column(field.slot).contents(batch.rows);
+      const { filled, values } = batch.column(field.slot).take(batch.rows);
       return { name, type, holds, filled: filled.join(), values: Buffer.from(values).toString("latin1") };
     });
     return { rows: batch.rows, columns, damage, lines: stream.rowLines, counts: stream.lineCounts() };
