@@ -24,6 +24,9 @@ interface Facets {
  */
 const USUAL = { kind: "run", action: "PASS", state: "published", suffix: "#usual" } as const;
 
+/** The other runs are expected to be at most this share of a page. More of them cost a second request. */
+const UNUSUAL_SHARE = 0.15;
+
 /** The index attributes that put an item in its kind's listings, at `position`, which must be unique. */
 export function listingAttributes(
   kind: ListingKind,
@@ -82,13 +85,16 @@ export async function* walkListing<Doc>(
   const after = fromCursor(selection.cursor);
   const to = selection.to && `${selection.to}~`;
   const range = ascending ? { from: after ?? selection.from, to } : { from: selection.from, to: after ?? to };
-  // Each shard holds only part of a page, so less than a page is read from each.
-  const pageSize = limit && Math.ceil((limit + 2) / Math.sqrt(scopes.length));
+  const pageSize = limit && shareOfPage(limit + 2, scopes.length, { isEven: !datasets });
+  const hasUsual = partitions.some(({ suffix }) => suffix === USUAL.suffix);
 
   const streams = scopes.flatMap((scope) =>
-    partitions.map(({ index, suffix }) =>
-      ledger.query<Doc>({ ...range, index, pk: `${kind}#${scope}${suffix}`, descending: !ascending, pageSize }),
-    ),
+    partitions.map(({ index, suffix }) => {
+      const isRare = hasUsual && suffix !== USUAL.suffix;
+      const firstPageSize = pageSize && Math.ceil(pageSize * (isRare ? UNUSUAL_SHARE : 1));
+      const pk = `${kind}#${scope}${suffix}`;
+      return ledger.query<Doc>({ ...range, index, pk, descending: !ascending, pageSize, firstPageSize });
+    }),
   );
   const heads: (Item<Doc> | undefined)[] = await Promise.all(
     streams.map(async (stream) => (await stream.next()).value),
@@ -103,6 +109,14 @@ export async function* walkListing<Doc>(
     const source = heads.indexOf(next);
     heads[source] = (await streams[source]?.next())?.value;
   }
+}
+
+/** How many of a page's items to ask each partition for, so that few are read in vain and a second request is rare. */
+function shareOfPage(items: number, partitions: number, { isEven }: { isEven: boolean }): number {
+  if (!isEven) return Math.ceil(items / Math.sqrt(partitions));
+  // A hash spreads the items binomially. This is the mean and two and a half standard deviations.
+  const mean = items / partitions;
+  return Math.ceil(mean + 2.5 * Math.sqrt(mean * (1 - 1 / partitions)));
 }
 
 /** DynamoDB orders strings by their UTF-8 bytes. */

@@ -49,6 +49,8 @@ export interface KeyRange {
   to?: string;
   descending?: boolean;
   pageSize?: number;
+  /** For a range of which the reader will probably want only the start. */
+  firstPageSize?: number;
 }
 
 /** JSON documents of any size in one DynamoDB table. Reads are consistent, except through an index. */
@@ -192,7 +194,7 @@ export function openLedger(client: Pick<DynamoDBClient, "send">, TableName: stri
       return Promise.all(found.map(toItem<Doc>));
     },
 
-    async *query({ pk, index, from = "!", to = "\u{10ffff}", descending, pageSize }) {
+    async *query({ pk, index, from = "!", to = "\u{10ffff}", descending, pageSize, firstPageSize = pageSize }) {
       if (Buffer.compare(Buffer.from(from), Buffer.from(to)) > 0) return;
       let start: Attributes | undefined;
       do {
@@ -205,7 +207,7 @@ export function openLedger(client: Pick<DynamoDBClient, "send">, TableName: stri
             ExpressionAttributeNames: { "#pk": index ?? "pk", "#sk": index ? INDEX_SORT_KEY : "sk" },
             ExpressionAttributeValues: { ":pk": { S: pk }, ":from": { S: from }, ":to": { S: to } },
             ScanIndexForward: !descending,
-            Limit: pageSize,
+            Limit: start ? pageSize : firstPageSize,
             ExclusiveStartKey: start,
           }),
         );

@@ -1,23 +1,30 @@
+import type { DataFile } from "../formats/types.ts";
 import { assignDataset } from "../gate/deliveries/assign-dataset.ts";
 import { bytesOf, download } from "../gate/deliveries/delivery.ts";
 import { prefixOf } from "../gate/deliveries/placement.ts";
 import { fetchCompanions, locateCompanions } from "../gate/judging/companions.ts";
 import { addToHistory } from "../gate/state/runs.ts";
 import type { Gate } from "../gate/types.ts";
+import { datasetRange } from "../ledger/datasets.ts";
 import { digest } from "../ledger/keys.ts";
-import { loadRun } from "../ledger/runs.ts";
+import { loadRun, type RunBody } from "../ledger/runs.ts";
+import { withSnapshot } from "../ledger/snapshot.ts";
+import type { Contract } from "../model/contract.ts";
 import type { ObjectStore } from "../model/object-store.ts";
 import type { Run } from "../model/run.ts";
 import { assumedReviewer } from "../monitors/baseline/reviewer.ts";
-import { candidatesOf, type PlacementOverrides } from "../object-keys/placement.ts";
+import { type Candidate, candidatesOf, firstPlacement, type PlacementOverrides } from "../object-keys/placement.ts";
 import { collect } from "../util/collections.ts";
 import { withScratch } from "../util/temporary.ts";
-import { pastDeliveries } from "./past-deliveries.ts";
+import { type PastDelivery, pastDeliveries } from "./past-deliveries.ts";
+import { judgeInOrder, type OnProgress } from "./read-ahead.ts";
 import { judgeFilesAndRecord } from "./record-checked.ts";
 
+/** How many files are looked up and downloaded while one is judged. */
+const FILES_AHEAD = 4;
+
 interface BackfillOptions extends PlacementOverrides {
-  /** Called before each delivery. */
-  onProgress?(done: number, total: number): void;
+  onProgress?: OnProgress;
 }
 
 /** Builds history from existing files, in date order, without alerts or copies. No file is judged twice. */
@@ -33,39 +40,57 @@ export async function* backfill(
   };
   const reviewers = new Map<string, ReturnType<typeof assumedReviewer>>();
   const deliveries = await pastDeliveries(scope, store, await collect(store.list(prefix)));
-  for (const [index, { key: file, placeAs, objects, job }] of deliveries.entries()) {
-    onProgress?.(index, deliveries.length);
+
+  async function teach(delivery: PastDelivery, _index: number, previous?: Promise<unknown>): Promise<Run> {
+    const { placeAs, objects } = delivery;
     const candidates = candidatesOf(placeAs, gate.contracts, { ...forced, prefix: prefixOf(gate.settings, placeAs) });
     // The id uses the name with all its suffixes, because the assigned dataset can change once a suffix has recurred.
     const fullName = candidates[0]?.placement.dataset ?? "";
     const runId = digest("backfill", fullName, ...objects.flatMap(({ key, etag }) => [key, etag]));
     const earlier = await loadRun(gate.ledger, runId);
     if (earlier.body && earlier.summary) {
-      yield earlier.body.run;
-      continue;
+      await previous;
+      return earlier.body.run;
     }
-    const landedAt = objects[0]?.lastModified ?? "";
-    const placement = await assignDataset(gate, candidates, placeAs, landedAt);
-    const arrival = {
-      runId,
-      file,
-      placement,
-      job,
-      bytes: bytesOf(objects),
-      arrivedAt: placement.datedAt ?? landedAt,
-    };
-    const judgement = await withScratch(async (scratch) => {
+    return withScratch(async (scratch) => {
       const files = await download({ store, objects }, scratch, "data");
-      const located = await locateCompanions(placement.contract, file, { store }, gate);
-      const companions = await fetchCompanions(located, scratch);
-      return judgeFilesAndRecord(gate, arrival, { files, companions }, { alert: false });
+      await previous;
+      const fetched = { ...delivery, runId, candidates, files, scratch, isNew: !earlier.body };
+      const { run, body, contract } = await judgeFetched(gate, store, fetched);
+      const reviewer = reviewers.get(run.dataset) ?? assumedReviewer();
+      reviewers.set(run.dataset, reviewer);
+      if (body.observation && reviewer(run.results, body.observation, contract)) {
+        await addToHistory(gate, body, { state: "checked", asNormal: true });
+      }
+      return run;
     });
-    const reviewer = reviewers.get(placement.dataset) ?? assumedReviewer();
-    reviewers.set(placement.dataset, reviewer);
-    const { observation } = judgement.body;
-    if (observation && reviewer(judgement.run.results, observation, placement.contract)) {
-      await addToHistory(gate, judgement.body, { state: "checked", asNormal: true });
-    }
-    yield judgement.run;
   }
+
+  yield* judgeInOrder(deliveries, teach, { ahead: FILES_AHEAD, onProgress });
+}
+
+interface Fetched extends PastDelivery {
+  runId: string;
+  candidates: Candidate[];
+  files: DataFile[];
+  scratch: string;
+  /** No interrupted backfill has stored its verdict. */
+  isNew: boolean;
+}
+
+async function judgeFetched(
+  stage: Gate,
+  store: ObjectStore,
+  { key: file, placeAs, objects, job, runId, candidates, files, scratch, isNew }: Fetched,
+): Promise<{ run: Run; body: RunBody; contract: Contract }> {
+  // One request then answers every read of the likeliest dataset's status and settings.
+  const { ledger, read } = withSnapshot(stage.ledger, datasetRange(firstPlacement(candidates).dataset));
+  await read;
+  const gate = { ...stage, ledger };
+  const landedAt = objects[0]?.lastModified ?? "";
+  const placement = await assignDataset(gate, candidates, placeAs, landedAt);
+  const { contract, datedAt } = placement;
+  const arrival = { runId, file, placement, job, bytes: bytesOf(objects), arrivedAt: datedAt ?? landedAt };
+  const companions = await fetchCompanions(await locateCompanions(contract, file, { store }, gate), scratch);
+  return { ...(await judgeFilesAndRecord(gate, arrival, { files, companions }, { alert: false, isNew })), contract };
 }

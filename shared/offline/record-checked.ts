@@ -3,7 +3,7 @@
 import { judgeFiles, judgeMeasurement, type LocalFiles } from "../gate/judging/judgement.ts";
 import { type Arrival, subjectOf } from "../gate/judging/subject.ts";
 import type { JudgedRun } from "../gate/state/progress.ts";
-import { storeVerdict } from "../gate/state/runs.ts";
+import { recordNewRun, storeVerdict } from "../gate/state/runs.ts";
 import { sendAlerts } from "../gate/steps/notify.ts";
 import { type RunOutcome, recordOutcome } from "../gate/steps/record.ts";
 import type { Gate } from "../gate/types.ts";
@@ -20,19 +20,20 @@ async function recordChecked(gate: Gate, stored: JudgedRun, { alert, passed }: C
   if (alert) await sendAlerts(gate, { body: stored.body, summary });
 }
 
-/** Judges files against the gate's history, and records the run there. */
+/** Judges files against the gate's history, and records the run there. `isNew` says that none of it is stored. */
 export async function judgeFilesAndRecord(
   gate: Gate,
   arrival: Arrival,
   files: Pick<LocalFiles, "files" | "companions">,
-  { alert, passed }: CheckOutcome,
+  { alert, passed, isNew }: CheckOutcome & { isNew?: boolean },
 ): Promise<{ run: Run; body: RunBody }> {
   const [subject, { hashKey }] = await Promise.all([subjectOf(gate, arrival), stageIdentity(gate.ledger)]);
   const judgement = await judgeFiles(subject, { ...files, hashKey });
   const { run } = judgement;
-  const body = await storeVerdict(gate, subject, judgement);
+  const body = await storeVerdict(gate, subject, judgement, { isNew });
   const outcome = { alert, passed: blocks(run.action) ? undefined : passed };
-  await recordChecked(gate, { body, samples: [], reviews: [] }, outcome);
+  if (isNew && !alert && !passed) await recordNewRun(gate, body, "checked");
+  else await recordChecked(gate, { body, samples: [], reviews: [] }, outcome);
   return { run, body };
 }
 

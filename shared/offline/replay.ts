@@ -14,6 +14,7 @@ import { type Folder, openFolder } from "./folder.ts";
 import type { Location } from "./location.ts";
 import { memoryHistory } from "./memory-history.ts";
 import { type PastDelivery, pastDeliveries } from "./past-deliveries.ts";
+import { judgeInOrder, type OnProgress } from "./read-ahead.ts";
 
 /** Parts are known as such only in a folder, so the keys get one while they are grouped. */
 const HERE = "./";
@@ -21,14 +22,10 @@ const HERE = "./";
 /** The key decides which values a sketch keeps, so a fixed one makes replays repeatable. No digest outlives a replay. */
 const HASH_KEY = "replay";
 
-/** The next file is read while one is judged, if both are small enough to be in memory together. */
-const READ_AHEAD_BYTES = 16_000_000;
-
 export interface ReplayOptions {
   /** The contract to apply, even if its `match` does not cover the files. */
   contract?: Contract;
-  /** Called before the first delivery and after each one. */
-  onProgress?(done: number, total: number): void;
+  onProgress?: OnProgress;
 }
 
 /**
@@ -44,20 +41,21 @@ export async function* replay(location: Location, options: ReplayOptions = {}): 
 
 export const openForReplay = (location: Location): Promise<Folder> => openFolder(location, HERE);
 
-/** Gives each run with the objects that it judged. */
-export async function* replayFolder(
-  folder: Folder,
-  { contract, onProgress }: ReplayOptions,
-): AsyncGenerator<{ run: Run; objects: StoredObject[] }> {
+/** A run, with the objects that it judged. */
+interface Replayed {
+  run: Run;
+  objects: StoredObject[];
+}
+
+export async function* replayFolder(folder: Folder, { contract, onProgress }: ReplayOptions): AsyncGenerator<Replayed> {
   const deliveries = await deliveriesIn(folder, contract);
   const history = memoryHistory();
   const accepts = assumedReviewer();
   let dataset: string | undefined;
   let arrivedAt = new Date(0).toISOString();
-  onProgress?.(0, deliveries.length);
 
   /** The delivery is read at once, and is judged when `previous` is in history. */
-  async function judge(delivery: PastDelivery, index: number, previous?: Promise<Run>): Promise<Run> {
+  async function judge(delivery: PastDelivery, index: number, previous?: Promise<unknown>): Promise<Replayed> {
     const { key, placeAs, objects, job } = delivery;
     const file = key.slice(HERE.length) || HERE;
     const name = placeAs.slice(HERE.length);
@@ -82,23 +80,10 @@ export async function* replayFolder(
     history.record(
       accepts(run.results, observation, placement.contract) ? { ...observation, standing: "normal" } : observation,
     );
-    return run;
+    return { run, objects };
   }
 
-  let readAhead: Promise<Run> | undefined;
-  for (const [index, delivery] of deliveries.entries()) {
-    const judging: Promise<Run> = readAhead ?? judge(delivery, index);
-    const next = deliveries[index + 1];
-    readAhead =
-      next && bytesOf([...delivery.objects, ...next.objects]) <= READ_AHEAD_BYTES
-        ? judge(next, index + 1, judging)
-        : undefined;
-    // A failure is thrown when that delivery's turn comes.
-    readAhead?.catch(() => {});
-    const run = await judging;
-    onProgress?.(index + 1, deliveries.length);
-    yield { run, objects: delivery.objects };
-  }
+  yield* judgeInOrder(deliveries, judge, { ahead: 1, onProgress });
 }
 
 function deliveriesIn(folder: Folder, contract?: Contract): Promise<PastDelivery[]> {

@@ -120,11 +120,16 @@ export async function refreshSummary(
 }
 
 /** Does what `addToHistory` and `refreshSummary` do, in fewer requests, for a run that has never been recorded. */
-export async function recordNewRun(gate: Gate, body: RunBody, publishedAs: string): Promise<RunSummary> {
+export async function recordNewRun(
+  gate: Gate,
+  body: RunBody,
+  state: "published" | "checked",
+  passed?: { key: string },
+): Promise<RunSummary> {
   const { suppressions } = await loadSettings(gate.ledger, body.run.dataset);
   const run = withOverrides(body.run, [], suppressions);
-  const summary = summarize(run, "published");
-  const facts = statusFacts(run, body, { key: publishedAs, at: recencyKey(run) });
+  const summary = summarize(run, state);
+  const facts = statusFacts(run, body, passed && { ...passed, at: recencyKey(run) });
   await allInParallel(
     addToHistory(gate, body, summary, [summaryItem(body, summary)]),
     addRunToStatus(gate.ledger, summary, facts, { isNew: true }),

@@ -38,5 +38,5 @@ export async function takeShortcut(
 }
 
 async function recordAndNotify(gate: Gate, { delivery }: RunProgress, body: RunBody): Promise<void> {
-  await sendAlerts(gate, { body, summary: await recordNewRun(gate, body, delivery.key) });
+  await sendAlerts(gate, { body, summary: await recordNewRun(gate, body, "published", { key: delivery.key }) });
 }
