@@ -93,6 +93,16 @@ test("a listing pages newest first through every filter, reading in step with th
   }
 });
 
+test.each(["published", "checked"])("a long page of %s runs reads little more than it returns", async (state) => {
+  const all = Array.from({ length: 450 }, (_, i) => ({ at: `t${1000 + i}`, action: i % 10 ? "PASS" : "LOG", state }));
+  const put = (doc) => ledger.put({ pk: doc.at, sk: "x" }, doc, { listing: listingAttributes("run", doc.at, doc) });
+  await Promise.all(all.map(put));
+  itemsRead = 0;
+  const { items } = await readPage(ledger, "run", { limit: 200 });
+  expect(items).toEqual(all.slice(-200).reverse());
+  expect(itemsRead).toBeLessThan(360);
+});
+
 test("stored history gives the monitors what a replay's does, with corrections, held runs and late files", async () => {
   const start = "2027-01-01T00:00:00.000Z";
   const memory = memoryHistory();
