@@ -24,17 +24,14 @@ test("a backfill takes fewer than nine requests a file", async () => {
   expect(requests / FILES).toBeLessThan(9);
 });
 
-test.each([30, 32, 34])(
-  "a backfill that fails at request %i goes on where it stopped",
-  async (failing) => {
-    let requests = 0;
-    const { teach, gate, runs } = await stage(() =>
-      ++requests === failing ? Promise.reject(new Error("cut")) : undefined,
-    );
-    await expect(teach()).rejects.toThrow("cut");
-    const taught = await teach();
-    expect(taught.map(({ action }) => action).join()).toMatch(/^(PASS,){5}BLOCK(,PASS){8}$/);
-    expect(await runs()).toHaveLength(FILES);
-    expect((await getDataset(gate, "orders")).status.last_run.run_id).toBe(taught.at(-1).run_id);
-  },
-);
+test.each([30, 32, 34])("a backfill that fails at request %i goes on where it stopped", async (failing) => {
+  let requests = 0;
+  const { teach, gate, runs } = await stage(() =>
+    ++requests === failing ? Promise.reject(new Error("cut")) : undefined,
+  );
+  await expect(teach()).rejects.toThrow("cut");
+  const taught = await teach();
+  expect(taught.map(({ action }) => action).join()).toMatch(/^(PASS,){5}BLOCK(,PASS){8}$/);
+  expect(await runs()).toHaveLength(FILES);
+  expect((await getDataset(gate, "orders")).status.last_run.run_id).toBe(taught.at(-1).run_id);
+});
