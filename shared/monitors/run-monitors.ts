@@ -50,12 +50,13 @@ export function runMonitors(request: MonitorRequest): MonitorOutcome {
   const context = contextFor(request, measurement.rowCount, backfill);
   const { stats, findings: ofRows, endsEarly } = context.rowCount === 0 ? withNoRows(context) : judgeRows(context);
   const findings = orderByCause(applySettings([judgeRowCount(context, accepted, endsEarly), ...ofRows], context));
-  const { today, quietness } = context.daysOff;
+  const { today, quietness, isSlack, closures } = context.daysOff;
   const learned: FileStats = {
     ...stats,
     ...accepted,
+    closures,
     early: !context.baseline.mature || undefined,
-    dayOff: (quietness && (today === "off" || today === "holiday")) || undefined,
+    dayOff: (quietness && (today === "off" || today === "holiday")) || isSlack || undefined,
   };
   markFindings(learned, findings, context);
   return { results: [...judgeHeader(context), ...findings.map(toResult)], learned, backfill };

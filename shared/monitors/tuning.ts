@@ -82,6 +82,8 @@ export const HOLIDAY_TUNING = {
   closedOnHoliday: 0.8,
   /** The chance that it is closed on another working day, through a fault or a local custom. */
   closedOtherwise: 0.02,
+  /** How many times as likely a feed is to be from a large economy as from any other country. */
+  largeEconomy: 10,
   /** A day counts as a holiday from this chance up. */
   fairChance: 0.25,
 };

@@ -14,13 +14,17 @@ export interface Evidence {
 /** Some feeds never close. */
 const NO_HOLIDAYS: Country = { code: "", hasHoliday: () => false };
 
+/** About the twenty largest by GDP. */
+const LARGE_ECONOMIES = new Set("AU BR CA CH CN DE ES FR GB ID IN IT JP KR MX NL RU SA TR US".split(" "));
+
 export function isHoliday(day: string, calendar: Contract["calendar"], evidence: Evidence): boolean {
   if (calendar?.closed.includes(day)) return true;
   if (calendar?.country) {
     return countries().some(({ code, hasHoliday }) => code === calendar.country && hasHoliday(dayNumber(day)));
   }
-  // A day is no evidence about itself, and a declared closure says nothing of the country.
-  const isTelling = (other: string): boolean => other !== day && !calendar?.closed.includes(other);
+  // A day is no evidence about itself. Nor is a declared closure, or a Sunday, which few countries need to list.
+  const isTelling = (other: string): boolean =>
+    other !== day && !calendar?.closed.includes(other) && new Date(other).getUTCDay() !== 0;
   const telling = { closed: evidence.closed.filter(isTelling), worked: evidence.worked.filter(isTelling) };
   return chanceOfHoliday(day, telling) >= HOLIDAY_TUNING.fairChance;
 }
@@ -42,10 +46,12 @@ function chanceOfHoliday(day: string, evidence: Evidence): number {
   return sum(weights.filter((_, index) => candidates[index]?.hasHoliday(asked))) / sum(weights);
 }
 
-/** Every country starts with the same weight, which it shares with its regions. */
+/** A country shares its weight with its regions. */
 function priorsOf(candidates: Country[]): number[] {
   const nations = candidates.map(({ code }) => code.slice(0, 2));
   const sizes = new Map<string, number>();
   for (const nation of nations) sizes.set(nation, (sizes.get(nation) ?? 0) + 1);
-  return nations.map((nation) => 1 / (sizes.get(nation) ?? 1));
+  return nations.map(
+    (nation) => (LARGE_ECONOMIES.has(nation) ? HOLIDAY_TUNING.largeEconomy : 1) / (sizes.get(nation) ?? 1),
+  );
 }

@@ -1,16 +1,23 @@
 /** Learns when a feed is closed. Every delivery counts, held ones too, so that nobody has to review a weekend. */
-import { quantile } from "simple-statistics";
+import { median } from "simple-statistics";
 import type { Contract } from "../../model/contract.ts";
-import { groupBy } from "../../util/collections.ts";
-import { DAY, HOUR } from "../../util/time.ts";
+import { DAY } from "../../util/time.ts";
 import { isHoliday } from "../arrival/holidays.ts";
-import { hourOfDay, hourOfWeek, weekday } from "../detectors/forecast.ts";
-import { LEARNING_RUNS, QUIET_SHARE } from "../tuning.ts";
-import { type Baseline, isIntraday, type PastDelivery } from "./baseline.ts";
-import type { FileStats, HourTotal } from "./observation.ts";
-
-/** How a closed day shows: with few rows or none, or with the rows of a delivery just before. */
-type Quietness = "few rows" | "same rows";
+import { weekday } from "../detectors/forecast.ts";
+import { LEARNING_RUNS, NEARLY_ALL, RECENT_RUNS } from "../tuning.ts";
+import { type Baseline, gapsBetween, isIntraday, type PastDelivery } from "./baseline.ts";
+import { type Closures, dayOf, evidenceOf, isSlackDay, isYearEnd, rememberedClosures } from "./closures.ts";
+import type { HourTotal } from "./observation.ts";
+import {
+  isQuiet,
+  isUntried,
+  isUsuallyOff,
+  type JudgedFile,
+  QUIETNESS,
+  type Quietness,
+  type Sighting,
+  sight,
+} from "./sightings.ts";
 
 export interface DaysOff {
   /**
@@ -21,24 +28,15 @@ export interface DaysOff {
    */
   today: "off" | "holiday" | "possible" | "working";
   quietness?: Quietness;
+  /** The file is small, at a time that many people take off. That excuses its row count and nothing else. */
+  isSlack?: true;
   /** The past deliveries that came on days off. */
   deliveries: Set<PastDelivery>;
+  /** What to hand on to the next delivery. */
+  closures?: Closures;
 }
 
-/** A delivery, or an hour of them from before the window of deliveries. */
-interface Sighting {
-  time: number;
-  rows: number;
-  quietness?: Quietness;
-  delivery?: PastDelivery;
-}
-
-type JudgedFile = Pick<FileStats, "content" | "undated"> & { rowCount: number };
-
-const [FRIDAY, SATURDAY, SUNDAY] = [5, 6, 0];
 const NO_EVIDENCE = { closed: [], worked: [] };
-
-const dayOf = ({ time }: { time: number }): string => new Date(time).toISOString().slice(0, 10);
 
 /** For a feed whose single files say nothing of the day: only the contract's calendar counts. */
 export function declaredDaysOff({ now }: Baseline, calendar: Contract["calendar"]): DaysOff {
@@ -53,134 +51,63 @@ export function daysOffOf(
   hours: HourTotal[],
   calendar: Contract["calendar"],
 ): DaysOff {
-  if (baseline.cadence > 2 * DAY) {
-    return { today: isHolidayWeek(file, baseline, calendar) ? "possible" : "working", deliveries: new Set() };
-  }
-  const today: Sighting = { time: baseline.now.time, rows: file.rowCount, quietness: repeats(file, baseline.arrivals) };
-  const sightings = sightingsOf(baseline, hours);
-  // Where most deliveries repeat, as for a list that seldom changes, a repeat says nothing of the day.
-  if (sightings.filter(({ quietness }) => quietness).length >= sightings.length / 2) {
-    for (const each of [...sightings, today]) each.quietness = undefined;
-  }
-  const sightingsLike = bySameTime(onePerPeriod(sightings, baseline), isIntraday(baseline.cadence));
-  markFewRows([...sightings, today], sightingsLike);
-
+  if (baseline.cadence > 2 * DAY) return weeksOffOf(file.rowCount, baseline, calendar);
+  const { today, sightings, sightingsLike } = sight(file, baseline, hours);
   const off = sightings.filter((each) => isUsuallyOff(each, sightingsLike(each)));
   const holidays = sightings.filter(({ delivery }) => delivery?.learned.dayOff);
   const deliveries = new Set([...off, ...holidays].flatMap(({ delivery }) => delivery ?? []));
   const { quietness } = today;
-  const as = (verdict: DaysOff["today"]): DaysOff => ({ today: verdict, quietness, deliveries });
+  // A feed that was quiet more than once in its first weeks has days off too, though they follow no weekday.
+  const hasDaysOffWith = (kind: Quietness): boolean =>
+    off.some((each) => each.quietness === kind) ||
+    (kind === "few rows" && skipsDays(baseline)) ||
+    new Set(sightings.filter((each) => each.quietness === kind && each.delivery?.learned.early).map(dayOf)).size > 1;
+  // In a feed that has no days off, an earlier quiet day was a fault, and says nothing of its country.
+  const kinds = QUIETNESS.filter(hasDaysOffWith);
+  const isWorkingTime = (each: Sighting): boolean =>
+    !kinds.some((kind) => isUsuallyOff({ time: each.time, rows: each.rows, quietness: kind }, sightingsLike(each)));
+  const closed = sightings.filter((each) => each.quietness && kinds.includes(each.quietness) && isWorkingTime(each));
+  const closures = isIntraday(baseline.cadence) ? undefined : rememberedClosures(baseline, closed.map(dayOf));
+  const as = (verdict: DaysOff["today"]): DaysOff => ({ today: verdict, quietness, deliveries, closures });
 
   if (isUsuallyOff(today, sightingsLike(today))) return as("off");
   if (declaredDaysOff(baseline, calendar).today === "holiday") return as("holiday");
+  const working = sightings.filter((each) => !each.quietness && isWorkingTime(each));
+  const counts = working.slice(-RECENT_RUNS).map(({ rows }) => rows);
+  const isSlow = kinds.includes("few rows") && isSlowTrade(file.rowCount, counts);
+  if (!quietness && !isSlow) return as("working");
+
+  const evidence = evidenceOf(closures, working);
+  const isItsHoliday = (time: number): boolean =>
+    !isIntraday(baseline.cadence) && isHoliday(dayOf({ time }), calendar, evidence);
+  const rests = (time: number): boolean => !working.some((each) => weekday(each.time) === weekday(time));
+  if (isSlow && isSlackDay(today.time, isItsHoliday, rests))
+    return { ...as(quietness ? "possible" : "working"), isSlack: true };
   if (!quietness) return as("working");
 
-  const workingDays = sightings.filter((each) => !isUsuallyOff({ ...each, quietness }, sightingsLike(each)));
-  const evidence = {
-    closed: workingDays.filter((each) => each.quietness === quietness).map(dayOf),
-    worked: workingDays.filter((each) => !each.quietness).map(dayOf),
-  };
-  // A feed that was quiet more than once in its first weeks has days off too, though they follow no weekday.
-  const early = sightings.filter((each) => each.quietness === quietness && each.delivery?.learned.early);
-  const resemblesDaysOff =
-    new Set(early.map(dayOf)).size > 1 ||
-    (quietness === "few rows" && skipsDays(baseline)) ||
-    off.some((each) => each.quietness === quietness);
-  // In a feed that has no days off, an earlier quiet day was a fault, and says nothing of its country.
-  const mayBeHoliday =
-    !isIntraday(baseline.cadence) && isHoliday(dayOf(today), calendar, resemblesDaysOff ? evidence : NO_EVIDENCE);
-  if (mayBeHoliday && resemblesDaysOff) return as("holiday");
+  const resemblesDaysOff = kinds.includes(quietness);
+  if (resemblesDaysOff && isItsHoliday(today.time)) return as("holiday");
+  const mayBeHoliday = !isIntraday(baseline.cadence) && isHoliday(dayOf(today), calendar, NO_EVIDENCE);
   const isPossible = mayBeHoliday || resemblesDaysOff || isUntried(today, sightingsLike(today), baseline.cadence);
   return as(isPossible ? "possible" : "working");
 }
 
-/** Whether a weekly file is small, and has a holiday in the week before or after its date. */
-function isHolidayWeek({ rowCount }: JudgedFile, baseline: Baseline, calendar: Contract["calendar"]): boolean {
-  const { cadence, deliveries, now } = baseline;
-  const counts = deliveries.map((delivery) => delivery.rowCount);
-  if (cadence > 8 * DAY || !isQuiet(rowCount / 2, counts)) return false;
-  const days = Array.from({ length: 14 }, (_, index) => dayOf({ time: now.time + (index - 7) * DAY }));
-  return days.some((day) => isHoliday(day, calendar, NO_EVIDENCE));
+/** A weekly file may be small for a holiday in the week before or after its date. */
+function weeksOffOf(rowCount: number, { cadence, deliveries, now }: Baseline, calendar: Contract["calendar"]): DaysOff {
+  const counts = deliveries.slice(-RECENT_RUNS).map((delivery) => delivery.rowCount);
+  const off = new Set(deliveries.filter(({ learned }) => learned.dayOff));
+  if (cadence > 8 * DAY || !isQuiet(rowCount / 2, counts)) return { today: "working", deliveries: off };
+  const times = Array.from({ length: 14 }, (_, index) => now.time + (index - 7) * DAY);
+  if (times.some(isYearEnd) && isSlowTrade(rowCount, counts))
+    return { today: "working", isSlack: true, deliveries: off };
+  const hasHoliday = times.some((time) => isHoliday(dayOf({ time }), calendar, NO_EVIDENCE));
+  return { today: hasHoliday ? "possible" : "working", deliveries: off };
 }
 
-function sightingsOf({ arrivals, now }: Baseline, hours: HourTotal[]): Sighting[] {
-  const start = arrivals[0]?.time ?? now.time;
-  const olderHours = hours
-    .map(({ hour, rows, files }) => ({ time: Date.parse(hour), rows: rows / files }))
-    .filter(({ time }) => time + HOUR <= start);
-  const deliveries = arrivals.map((delivery, index) => ({
-    time: delivery.time,
-    rows: delivery.rowCount,
-    quietness: repeats(delivery.learned, arrivals.slice(0, index)),
-    delivery,
-  }));
-  return [...olderHours, ...deliveries];
-}
-
-function repeats({ content, undated }: Omit<JudgedFile, "rowCount">, before: PastDelivery[]): Quietness | undefined {
-  const isSame = ({ learned }: PastDelivery): boolean =>
-    content === learned.content || (undated !== undefined && undated === learned.undated);
-  return content !== undefined && before.slice(-LEARNING_RUNS).some(isSame) ? "same rows" : undefined;
-}
-
-/** Whether a count is small beside the busier ones of these. */
-export const isQuiet = (rows: number, others: number[]): boolean =>
-  rows === 0 || (others.length > 0 && rows < QUIET_SHARE * quantile(others, 1 - QUIET_SHARE));
-
-/** Compares each with the week before and after it, so that a feed which grows does not seem to have been closed. */
-function markFewRows(sightings: Sighting[], sightingsLike: (sighting: Sighting) => Sighting[]): void {
-  const nearlyQuiet: Sighting[] = [];
-  for (const day of groupBy(sightings, ({ time }) => `${Math.floor(time / DAY)}`)) {
-    const nearby = sightings.filter(({ time }) => Math.abs(time - (day[0]?.time ?? 0)) <= 7 * DAY);
-    const counts = nearby.map(({ rows }) => rows);
-    for (const each of day) {
-      if (isQuiet(each.rows, counts)) each.quietness = "few rows";
-      else if (isQuiet(each.rows / 2, counts)) nearlyQuiet.push(each);
-    }
-  }
-  // A weekend that is a little busier than most is still a weekend.
-  const weekends = nearlyQuiet.filter((each) => isUsuallyOff({ ...each, quietness: "few rows" }, sightingsLike(each)));
-  for (const each of weekends) each.quietness = "few rows";
-}
-
-/** The busiest delivery of each earlier day or hour. Sending a bad file again must not make its day look closed. */
-function onePerPeriod(sightings: Sighting[], { now, cadence }: Baseline): Sighting[] {
-  const periodOf = ({ time }: { time: number }): string => `${Math.floor(time / (isIntraday(cadence) ? HOUR : DAY))}`;
-  const earlier = sightings.filter((each) => periodOf(each) !== periodOf(now));
-  return groupBy(earlier, periodOf).map((group) => group.reduce((most, each) => (each.rows > most.rows ? each : most)));
-}
-
-/** Finds the sightings from the same time of the week, or in a feed's first week from the same hour of the day. */
-function bySameTime(sightings: Sighting[], isHourly: boolean): (sighting: Sighting) => Sighting[] {
-  const indexBy = (slotOf: (time: number) => number): ((time: number) => Sighting[] | undefined) => {
-    const groups = groupBy(sightings, ({ time }) => `${slotOf(time)}`);
-    const slots = new Map(groups.map((group) => [slotOf(group[0]?.time ?? 0), group]));
-    return (time) => slots.get(slotOf(time));
-  };
-  const weekly = indexBy(isHourly ? hourOfWeek : weekday);
-  const daily = isHourly ? indexBy(hourOfDay) : () => undefined;
-  return (sighting) => {
-    const sameInWeek = weekly(sighting.time) ?? [];
-    const sameInDay = daily(sighting.time) ?? [];
-    return isHourly && !isUsuallyOff(sighting, sameInWeek) && sameInWeek.length < 2 ? sameInDay : sameInWeek;
-  };
-}
-
-/** One quiet Tuesday may be a fault, so it takes two. For a Saturday or a Sunday, one is enough. */
-function isUsuallyOff({ time, quietness }: Sighting, sameTime: Sighting[]): boolean {
-  const alike = sameTime.filter((each) => quietness && each.quietness === quietness).length;
-  const isWeekend = [SATURDAY, SUNDAY].includes(weekday(time));
-  return alike >= (isWeekend ? 1 : 2) && alike >= sameTime.length / 2;
-}
-
-/** Whether the feed was not seen working at this time last week, and it is a time at which many feeds do not. */
-function isUntried({ time }: Sighting, sameTime: Sighting[], cadence: number): boolean {
-  if (sameTime.length > 0 && sameTime.every(({ quietness }) => quietness)) return true;
-  const isWeekend = [FRIDAY, SATURDAY, SUNDAY].includes(weekday(time));
-  const lastWeek = sameTime.findLast((each) => weekday(each.time) === weekday(time));
-  return (
-    (isWeekend && (!lastWeek || lastWeek.quietness !== undefined)) || (isIntraday(cadence) && sameTime.length === 0)
-  );
+/** Whether a file has some rows, but under half of a busy one's. A list that is always as long has no slow days. */
+function isSlowTrade(rowCount: number, counts: number[]): boolean {
+  if (rowCount === 0 || counts.length < LEARNING_RUNS || !isQuiet(rowCount / 2, counts)) return false;
+  return median(gapsBetween(counts).map(Math.abs)) > (1 - NEARLY_ALL) * median(counts);
 }
 
 /** Whether a daily feed sends nothing at all on some day of the week. */

@@ -94,6 +94,8 @@ export interface FileStats extends Marked {
   emptyIsNormal?: true;
   /** When a person last accepted another volume as normal. */
   volumeAcceptedAt?: string;
+  /** The working days of the last year on which the feed was closed, among those since `since`. They show its country. */
+  closures?: { since: string; days: string[] };
   /** Since when deliveries have had findings without a break. */
   findingsSince?: string;
 }

@@ -3,8 +3,8 @@ import { sum } from "simple-statistics";
 import { HOUR, MINUTE } from "../../util/time.ts";
 import { FEW_VALUES, RECENT_RUNS, SLIGHT_SHARE } from "../tuning.ts";
 import type { Baseline, PastDelivery } from "./baseline.ts";
-import { isQuiet } from "./days-off.ts";
 import type { HourTotal } from "./observation.ts";
+import { isQuiet } from "./sightings.ts";
 
 /** An hourly file may land a little early. */
 const MORE_THAN_HOURLY = HOUR - 10 * MINUTE;

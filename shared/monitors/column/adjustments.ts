@@ -15,7 +15,7 @@ import type { ColumnFacts } from "./facts.ts";
 const valuesOf = (series: Reading[]): number[] => series.map(({ value }) => value);
 
 /** Distinct values grow with the rows: in step for a key, and hardly at all for a short list. */
-export function forRowsOfFile(metric: Figure, { sources, sound, filled }: ColumnFacts): Figure {
+export function forRowsOfFile(metric: Figure, { sources, sound, filled, role, values }: ColumnFacts): Figure {
   const rowsAt = new Map(sources.map((source) => [source.delivery.step, filledRows(source)]));
   const series = metric.series.map((reading) => {
     const rows = rowsAt.get(reading.step) ?? 1;
@@ -30,7 +30,10 @@ export function forRowsOfFile(metric: Figure, { sources, sound, filled }: Column
   const unit = isKey
     ? { ...metric.unit, warnAt: fewRepeats, noise: () => 0 }
     : { ...metric.unit, warnAt: metric.unit.warnAt + chance };
-  return { ...metric, series, asTaken: metric.series, unit };
+  // More distinct values are harmless, unless a list has gained words that fill many rows, as typos do.
+  const hasNewWords = role === "category" && (values?.newRows ?? 0) >= SLIGHT_SHARE;
+  const limits = metric.limits ?? (hasNewWords ? undefined : { rise: "LOW" as const });
+  return { ...metric, series, asTaken: metric.series, unit, limits };
 }
 
 /** Rows that are added to a list of keys bring new values. They also move the sample onto rows that only seem new. */

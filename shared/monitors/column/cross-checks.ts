@@ -32,6 +32,7 @@ export function crossChecked(findings: Finding[]): Finding[] {
 function isOutlier(mean: Finding, magnitude?: Finding, zeros?: Finding): boolean {
   if (!magnitude) return zeros !== undefined;
   const side = Math.sign(logChange(mean));
+  if (side < 0 && zeros && movedToward(1, zeros)) return false;
   const enough = Math.min(Math.abs(logChange(mean)) / 2, Math.log(FACTOR_CHANGE.small));
   return !(movedToward(side, magnitude) && side * logChange(magnitude) >= enough);
 }

@@ -243,9 +243,8 @@ export const COLUMN_METRICS = {
     isHarmless: hasKnownValues,
   }),
   distinct_count: metric({
-    summary: "Its distinct values, allowing for the number of rows",
+    summary: "Its distinct values, allowing for the number of rows. A rise warns only if they are new words",
     dimension: "Uniqueness",
-    limits: { rise: "LOW" },
     roles: ["date", ...NUMBERS, ...TEXT],
     unit: COUNT,
     // How many days a file spans says little, but timestamps that were unique and repeat have lost their time.

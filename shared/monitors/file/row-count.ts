@@ -33,6 +33,7 @@ export function judgeRowCount(context: MonitorContext, accepted: AcceptedVolume,
   const isAdaptive = methodOf("row_count", undefined, context) === "adaptive";
 
   if (isAdaptive && daysOff.today === "holiday") return passes("on a holiday");
+  if (isAdaptive && daysOff.isSlack) return passes("at a time that many people take off");
   if (isAdaptive && context.isStream) {
     const { series, value, ownPace, paceBefore = 0, ...pace } = streamPace(context, accepted.volumeAcceptedAt);
     const result = judgeMetric({ ...volumeMetric(value, series, fact), ...pace }, context);

@@ -4,14 +4,19 @@ import { alarmsOf, causes, DAY, isWeekend, measure, openFeed, START } from "./fe
 const NAMES = ["id", "status", "customer", "amount"];
 const isFridayOrSaturday = (time) => isWeekend(time + DAY);
 
+const closedOn =
+  (...dates) =>
+  (time) =>
+    isWeekend(time) || dates.includes(new Date(time).toISOString().slice(0, 10));
+
 /** An office that delivers every day. On a closed day the file has `quiet` rows, or repeats the day before. */
 function office(isClosed, quiet, settings = {}, start = START) {
   const feed = openFeed(settings);
   let time = start - DAY;
   let rows = [];
-  function day(closed = isClosed(time + DAY)) {
+  function day(closed = isClosed(time + DAY), change = undefined, size = 100) {
     time += DAY;
-    if (!closed) rows = feed.orders(feed.around(100));
+    if (!closed) rows = feed.orders(feed.around(size), change);
     else if (quiet !== "repeat") rows = feed.orders(quiet && feed.around(quiet));
     return feed.deliver(measure(rows, NAMES), time);
   }
@@ -44,10 +49,6 @@ describe.each([
 });
 
 describe.each([0, 4, "repeat"])("a holiday with %s for rows", (quiet) => {
-  const closedOn =
-    (...dates) =>
-    (time) =>
-      isWeekend(time) || dates.includes(new Date(time).toISOString().slice(0, 10));
   // Presidents' Day in the United States.
   const HOLIDAY = "2027-02-15";
 
@@ -78,6 +79,54 @@ describe.each([0, 4, "repeat"])("a holiday with %s for rows", (quiet) => {
     const { until, days } = office(closed, quiet, {}, START - 56 * DAY);
     until(HOLIDAY);
     expect(alarmsOf(days(8))).toEqual([]);
+  });
+});
+
+test("a holiday that is older than the window of history still points to the country", () => {
+  const { until, day } = office(closedOn("2026-09-07", "2026-11-11", "2026-11-26"), 0, {}, Date.UTC(2026, 7, 17));
+  until("2026-11-26");
+  expect(day().result("row_count").message).toBe("The file has no rows, on a holiday");
+});
+
+test("weekends that repeat Friday stay normal while most of them come damaged", () => {
+  const { until, day, days } = office(isWeekend, "repeat");
+  until("2027-01-23");
+  for (let week = 0; week < 4; week++) {
+    day(false, () => ({ amount: null }));
+    days(6);
+  }
+  expect(day().action).toBe("PASS");
+});
+
+describe("a day that many people take off", () => {
+  const calendar = { country: "US", closed: [] };
+  function on(date) {
+    const { until, day } = office(closedOn("2026-11-26", "2026-12-25"), 0, { calendar }, Date.UTC(2026, 9, 12));
+    until(date);
+    return day;
+  }
+
+  test.each(["2026-11-27", "2026-12-29"])("may be slow, as %s is", (date) => {
+    expect(on(date)(false, undefined, 15).action).toBe("PASS");
+  });
+
+  test("is not the day before a holiday in midweek", () => {
+    expect(on("2026-11-25")(false, undefined, 15).alarmed).toBe(true);
+  });
+
+  test("may not be empty, or damaged", () => {
+    expect(on("2026-12-29")(true).alarmed).toBe(true);
+    expect(on("2026-12-29")(false, () => ({ amount: null }), 40).action).toBe("BLOCK");
+  });
+
+  test.each([
+    ["sales", (feed) => feed.around(300, 0.1), false],
+    ["a list that is always as long", () => 300, true],
+  ])("in a weekly file of %s", (_, size, alarms) => {
+    const feed = openFeed();
+    const christmasWeek = Date.UTC(2026, 11, 28);
+    for (let week = 20; week > 0; week--) feed.deliver(feed.orders(size(feed)), christmasWeek - week * 7 * DAY);
+    expect(feed.deliver(feed.orders(60), christmasWeek).alarmed).toBe(alarms);
   });
 });
 

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { DAY, isWeekend, openFeed } from "./feed.ts";
 
 test.each([
-  ["2027-12-27", "WARN"],
+  ["2027-03-29", "WARN"],
   ["2027-09-20", "BLOCK"],
 ])("a weekly file of %s with a tenth of the rows is a %s", (day, action) => {
   const feed = openFeed();
@@ -29,4 +29,15 @@ test("a name with a digit is no new pattern, but a mistyped code is", () => {
   for (let day = 0; day < 16; day++) feed.deliver(file(day === 1 ? 6 : 3));
   expect(feed.deliver(file(6)).findings).toEqual([]);
   expect(feed.deliver(file(3, "IMC")).findings).toMatchObject([{ id: "new_patterns:ticket" }]);
+});
+
+test("typos in a short list are reported even if its first files each brought a new value", () => {
+  const feed = openFeed();
+  for (let day = 0; day < 8; day++) {
+    feed.deliver(feed.orders(200, (_, index) => (index === 0 && day % 2 ? { status: `rare${"abcdefgh"[day]}` } : {})));
+  }
+  const mistyped = ({ status }, index) => ({
+    status: index < 60 ? "qxzjkvw"[index % 7] + "qxzjkvwyf"[index % 9] + status.slice(2) : status,
+  });
+  expect(feed.deliver(feed.orders(200, mistyped)).result("distinct_count:status").severity).toBe("HIGH");
 });
