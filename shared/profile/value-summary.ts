@@ -4,7 +4,7 @@ import type { MeasuredColumn } from "./field.ts";
 import { isPlaceholder } from "./values/placeholders.ts";
 import { DECIMAL_MARKS, type DecimalMark, isDigitCode, readWrittenNumber } from "./values/written-numbers.ts";
 
-/** What a text value can contain. */
+/** What a text value can contain. None may depend on which digits it has, or how many in a row. */
 const TEXT_TRAITS = {
   upper: /\p{Lu}/u,
   lower: /\p{Ll}/u,
@@ -113,15 +113,16 @@ function summarizeNumbers(counts: Map<number, number>, masked: MeasuredColumn["m
 function summarizeText(texts: string[], masked: MeasuredColumn["masked"], options: SketchOptions): ValueSummary {
   const counts = countEach(texts);
   const shares: ValueSummary["shares"] = { common: Math.max(...counts.values()) / texts.length };
-  for (const [trait, pattern] of Object.entries(TEXT_TRAITS)) {
-    shares[trait as Trait] = sumOver(counts, (text) => pattern.test(text)) / texts.length;
+  // Thousands of ids or codes have only a few patterns, so those are tested in their place.
+  const patterns = regroup(counts, (text) => text.replace(/\d+/g, "0"));
+  for (const [trait, regex] of Object.entries(TEXT_TRAITS)) {
+    shares[trait as Trait] = sumOver(patterns, (pattern) => regex.test(pattern)) / texts.length;
   }
-  shares.placeholder = sumOver(counts, isPlaceholder) / texts.length;
+  shares.placeholder = [...patterns.keys()].some(isPlaceholder) ? sumOver(counts, isPlaceholder) / texts.length : 0;
   const length = sumOver(counts, (text) => text.length) / texts.length;
   const namesPeriod = [...counts.keys()].every((text) => PERIOD.test(text));
   const summary = { values: texts.length, shares, length, namesPeriod, sketch: sketch(counts, texts.length, options) };
   if (!shares.digit) return summary;
-  const patterns = regroup(counts, (text) => text.replace(/\d+/g, "0"));
   return {
     ...summary,
     patterns: sketch(patterns, texts.length, { ...options, sketchSize: Math.ceil(options.sketchSize / 2) }),
@@ -148,14 +149,12 @@ function summarizeAsNumbers(
 
 /** A bottom-k sketch: every file keeps its lowest-ranked values, so small sketches of different files overlap. */
 function sketch(counts: Map<string, number>, size: number, { sketchSize, digest }: SketchOptions): Sketch {
-  const ranked = Array.from(counts, ([text, count]) => ({ text, count, rank: rankOf(text) }));
-  ranked.sort((a, b) => a.rank - b.rank);
-  const reach = ranked[sketchSize]?.rank ?? 1;
-  const frequent = ranked
-    .filter(({ count }) => count > 1)
-    .sort((a, b) => b.count - a.count)
-    .slice(0, FREQUENT_VALUES);
-  const values = [...new Set([...ranked.slice(0, sketchSize), ...frequent])].map(({ text, count, rank }) => ({
+  const all = Array.from(counts, ([text, count]) => ({ text, count, rank: rankOf(text) }));
+  const reach = new Float64Array(all.map(({ rank }) => rank)).sort()[sketchSize] ?? 1;
+  const lowest = all.filter(({ rank }) => rank <= reach).sort((a, b) => a.rank - b.rank);
+  const frequent = all.filter(({ count }) => count > 1).sort((a, b) => b.count - a.count || a.rank - b.rank);
+  const kept = new Set([...lowest.slice(0, sketchSize), ...frequent.slice(0, FREQUENT_VALUES)]);
+  const values = [...kept].map(({ text, count, rank }) => ({
     hash: digest(text).slice(0, VALUE_HASH_LENGTH),
     rank,
     share: count / size,
