@@ -6,12 +6,12 @@ import { open } from "node:fs/promises";
 import type { FormatOptions } from "../../model/contract.ts";
 import { quoteText } from "../../sql/quote.ts";
 import { isUtf8, NUL_RUN } from "../bytes/text.ts";
+import { csvScan } from "../csv-scan.ts";
 import type { Header } from "../header/find.ts";
 import { repeatableNames, repeatTest } from "../header/repeated-header.ts";
 import { RowLines } from "../row-lines.ts";
 import { isFooterRow } from "../rows/footer.ts";
 import type { TextRow } from "../rows/rows.ts";
-import { csvScan } from "../sql.ts";
 import type { FileSource } from "../types.ts";
 import type { CsvDialect } from "./dialect.ts";
 import { END_MARK, splitRecords } from "./parse.ts";
@@ -47,10 +47,20 @@ export function scanKey({ source, dialect }: CsvPart, options: FormatOptions): s
 
 /** The parts must have the same `scanKey`. */
 export function directScan(parts: [CsvPart, ...CsvPart[]]): DirectScan {
-  const { delimiter, header } = parts[0].dialect;
+  const [{ source: first, dialect }] = parts;
+  const { delimiter, header } = dialect;
   const settings = `header = false, skip = ${header.dataLine - 1}, delim = ${quoteText(delimiter)}, quote = '"', escape = '"'`;
   const sources = parts.map(({ source }) => source);
-  return { sql: csvScan(sources, header.fields, settings), counts: countEach(parts) };
+  const lines = { meanBytes: meanLineBytes(first.head, header) };
+  return { sql: csvScan(sources, header.fields, settings, lines), counts: countEach(parts) };
+}
+
+function meanLineBytes(head: Buffer, { dataLine }: Header): number {
+  const lines = head
+    .toString("latin1")
+    .split("\n")
+    .slice(dataLine - 1);
+  return lines.join("\n").length / Math.max(1, lines.length - 1);
 }
 
 async function countEach(parts: CsvPart[]): Promise<LineCounts[] | undefined> {

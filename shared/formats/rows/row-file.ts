@@ -1,7 +1,8 @@
 import { appendFile, rm } from "node:fs/promises";
 import type { Session } from "../../sql/duckdb/session.ts";
 import { scratchPath } from "../bytes/source.ts";
-import { csvScan, type Scan } from "../sql.ts";
+import { csvScan } from "../csv-scan.ts";
+import type { Scan } from "../sql.ts";
 
 /** A scratch CSV file, in one unambiguous dialect, that carries the rows Weir parsed into DuckDB. */
 interface RowFile {
@@ -42,7 +43,11 @@ export function openRowFile(session: Session): RowFile {
     },
     scan(width) {
       const settings = `header = true, delim = ',', quote = '"', escape = '"', new_line = '\\n', null_padding = true`;
-      const lines = { longestLine: UTF8_BYTES_PER_UNIT * (longest + 2), isParallel: !breaksInFields };
+      const lines = {
+        meanBytes: size / Math.max(1, rows),
+        longestBytes: UTF8_BYTES_PER_UNIT * (longest + 2),
+        isParallel: !breaksInFields,
+      };
       return { sql: csvScan([{ path, size }], width + 1, settings, lines), rows };
     },
     remove: () => rm(path, { force: true }),

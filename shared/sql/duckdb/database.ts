@@ -19,13 +19,15 @@ let idle: Promise<DuckDBInstance> | undefined;
 let discarded = 0;
 const appliedSettings = new WeakMap<DuckDBInstance, string>();
 
-/** A value for DuckDB's `memory_limit`. `part` scales it down, for a second instance. */
-export function memoryLimit(part = 1): string {
+/** How much memory DuckDB may use. */
+export function memoryBytes(): number {
   const stated = Number(process.env.WEIR_MEMORY_MB ?? process.env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE) * MIB;
   const available = stated || Math.min(totalmem(), process.constrainedMemory() || Infinity);
-  const limit = Math.max(available * MEMORY.minShare, available * MEMORY.share - MEMORY.reserve);
-  return `${Math.ceil((part * limit) / MIB)}MiB`;
+  return Math.max(available * MEMORY.minShare, available * MEMORY.share - MEMORY.reserve);
 }
+
+/** A value for DuckDB's `memory_limit`. `part` scales it down, for a second instance. */
+export const memoryLimit = (part = 1): string => `${Math.ceil((part * memoryBytes()) / MIB)}MiB`;
 
 function takeInstance(): Promise<DuckDBInstance> {
   const kept = idle;
