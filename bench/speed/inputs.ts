@@ -32,6 +32,19 @@ export const written = (name: string, value: unknown): Promise<string> =>
 export const orders = async (rows: number): Promise<string> =>
   `read_parquet(${quoteText(await ordersFile(FOLDER, { rows, format: "parquet" }))})`;
 
+/** A folder of part files, each with 100 orders. */
+export async function partsFolder(count: number, format: "csv" | "parquet"): Promise<string> {
+  const source = await orders(1_000_000);
+  return once(`parts-${count}-${format}`, async (draft, session) => {
+    await mkdir(draft, { recursive: true });
+    await session.query(`create table orders as from ${source} limit ${100 * count}`);
+    for (let part = 0; part < count; part++) {
+      const path = join(draft, `part-${String(part).padStart(5, "0")}.${format}`);
+      await session.query(`copy (from orders limit 100 offset ${100 * part}) to ${quoteText(path)}`);
+    }
+  });
+}
+
 export function wideFile(columns: number, rows: number): Promise<string> {
   const kinds = [
     "hash(i, #) % 1000",

@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { median } from "simple-statistics";
 import { parse } from "yaml";
-import { copied, events, FOLDER, once, orders, wideFile, written } from "./inputs.ts";
+import { copied, events, FOLDER, once, orders, partsFolder, wideFile, written } from "./inputs.ts";
 import { smallFiles } from "./small-files.ts";
 import { timeProcess } from "./time-process.ts";
 import { ordersFile, type Workload } from "./workload.ts";
@@ -114,6 +114,9 @@ const JOBS: Record<string, () => Promise<Job>> = {
     ),
   "100 columns, 10k rows": async () => check(await wideFile(100, 10_000)),
   "1,000 columns, 10k rows": async () => check(await wideFile(1000, 10_000)),
+  "5,000 columns, 1k rows": async () => check(await wideFile(5000, 1000)),
+  "2,000 parts of 100 rows, CSV": async () => check(await partsFolder(2000, "csv"), ...RULES),
+  "2,000 parts of 100 rows, Parquet": async () => check(await partsFolder(2000, "parquet"), ...RULES),
   "20 rules, 1M rows": () => withRules(20),
   "200 rules, 1M rows": () => withRules(200),
   "10k rows, 30 runs of history": () => withHistory(30),
