@@ -15,7 +15,8 @@ interface PartGroup {
   leaves: Leaf[];
 }
 
-const COPIED_PARTS = { min: 16, meanBytes: 128 * 1024 };
+const MANY_PARTS = 16;
+const SMALL_PART_BYTES = 128 * 1024;
 
 /** DuckDB's errors, and what Weir says instead, since DuckDB's messages can quote a cell. */
 const CAUSES: [RegExp, string][] = [
@@ -80,7 +81,7 @@ export async function readParquet({ session, sources, options, table }: ReadRequ
 /** Parquet is scanned faster than it is copied, unless each scan would spend its time on opening many small parts. */
 async function createRelation(session: Session, table: string, select: string, sources: FileSource[]): Promise<void> {
   const bytes = sources.reduce((sum, { size }) => sum + size, 0);
-  if (sources.length >= COPIED_PARTS.min && bytes / sources.length < COPIED_PARTS.meanBytes) {
+  if (sources.length >= MANY_PARTS && bytes / sources.length < SMALL_PART_BYTES) {
     try {
       await session.query(`CREATE TABLE ${table} AS ${select}`);
       return;
@@ -101,8 +102,13 @@ function checkSameType(leaf: Leaf, earlier: Leaf | undefined, part?: string): vo
 
 async function groupBySchema(session: Session, sources: FileSource[]): Promise<PartGroup[]> {
   const groups: PartGroup[] = [];
+  const schemas = await storedSchemas(session, sources);
+  const known = new Map<string, Leaf[]>();
   for (const source of sources) {
-    const leaves = await inPart(source.part, () => readLeaves(session, source));
+    const schema = schemas.get(source.path) ?? source.path;
+    const leaves = known.get(schema) ?? (await inPart(source.part, () => readLeaves(session, source)));
+    known.set(schema, leaves);
+    await inPart(source.part, async () => verifyChecksums(source));
     const last = groups.at(-1);
     // A column of this name hides DuckDB's own, which tells the files of a scan apart.
     const hidesIndex = leaves.some(({ name }) => /^file_index/i.test(name));
@@ -110,6 +116,22 @@ async function groupBySchema(session: Session, sources: FileSource[]): Promise<P
     else groups.push({ sources: [source], leaves });
   }
   return groups;
+}
+
+/** A digest of each part's schema, by its path, so that many parts need not be described one by one. */
+async function storedSchemas(session: Session, sources: FileSource[]): Promise<Map<string, string>> {
+  if (sources.length < MANY_PARTS) return new Map();
+  const paths = sources.map(({ path }) => quoteText(path)).join(", ");
+  try {
+    const rows = await session.query(`SELECT file_name, md5(string_agg(node, ',' ORDER BY column_id)) AS digest
+      FROM (SELECT file_name, column_id, to_json(struct_pack(*COLUMNS(* EXCLUDE (file_name)))) AS node FROM parquet_schema([${paths}]))
+      GROUP BY file_name`);
+    return new Map(rows.map(({ file_name, digest }) => [String(file_name), String(digest)]));
+  } catch (error) {
+    // Describing them one by one names the damaged part.
+    if (!isDataError(error)) throw error;
+    return new Map();
+  }
 }
 
 async function readLeaves(session: Session, source: FileSource): Promise<Leaf[]> {
@@ -121,6 +143,5 @@ async function readLeaves(session: Session, source: FileSource): Promise<Leaf[]>
     return leavesOf(schema.columnName(index), type, `#${index + 1}`);
   });
   if (leaves.length > LIMITS.columns) throw pastLimit("columns");
-  verifyChecksums(source);
   return leaves;
 }

@@ -105,3 +105,16 @@ test("many small Parquet parts keep their order and types, and a corrupt page in
   const corrupt = await saved("in/part-z.parquet", Buffer.from(bytes, "latin1"));
   expect((await read([...files.map(() => text), corrupt])).refused).toMatch("bytes that are not UTF-8");
 });
+
+test("among many Parquet parts, one with another schema or no footer is found", async () => {
+  const alike = await Promise.all(
+    Array.from({ length: 16 }, (_, at) =>
+      parquet(`in/part-${at}.parquet`, "select 1 as id, 1.5::decimal(4, 1) as cost"),
+    ),
+  );
+  const withLast = async (select: string) => read([...alike, await parquet("in/part-z.parquet", select)]);
+  expect((await withLast("select 2.5::decimal(4, 1) as cost, 2 as id")).rows?.at(-1)).toEqual(["2", "2.5"]);
+  expect((await withLast("select 1 as id, 1.5::decimal(4, 2) as cost")).refused).toMatch("DECIMAL(4,2) in part-z");
+  const cut = await saved("in/part-z.parquet", "PAR1 and no more");
+  expect((await read([...alike, cut])).refused).toMatch(/footer is missing.*part-z/);
+});
