@@ -144,6 +144,13 @@ async function readHours(
   return loaded.hours.totals.filter(({ hour }) => hour >= from && hour <= lastHour);
 }
 
+/** Whether some attempt has begun to add the observation to the published ones. */
+export async function hasEnteredHistory(ledger: Ledger, dataset: string, observation: Observation): Promise<boolean> {
+  const key = keys.history(dataset, placeInHistory(observation));
+  const items = await ledger.getMany([key, keys.hours(dataset, hourOf(observation.at))]);
+  return items.some(({ pk, added }) => pk === key.pk || added.includes(observation.runId));
+}
+
 export interface Saving {
   /** A file that corrects an earlier one is left out of the hour's totals. */
   corrects: boolean;

@@ -22,6 +22,8 @@ export interface Item<Doc> extends Key {
   revision: string;
   position?: string;
   counters: Record<string, number>;
+  /** The ids of the additions to its counters that it still remembers. */
+  added: string[];
   /** Past its expiry. DynamoDB can take days to delete such an item. */
   expired: boolean;
 }
@@ -143,6 +145,7 @@ export function openLedger(client: Pick<DynamoDBClient, "send">, TableName: stri
       revision: raw.revision?.S ?? "",
       position: raw[INDEX_SORT_KEY]?.S,
       counters: countersOf(raw),
+      added: Object.keys(raw).flatMap((name) => (name.startsWith(ADDED_PREFIX) ? name.slice(ADDED_PREFIX.length) : [])),
       expired: Number(raw[TTL_ATTRIBUTE]?.N) * 1000 < Date.now(),
     };
   }

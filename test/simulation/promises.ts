@@ -131,7 +131,13 @@ function nothingMiscounted(items) {
   const learned = inPartition("HISTORY").map(({ doc }) => decode([doc]));
   const originals = learned.filter(({ runId }) => runId && !docsOf(items, runId, "BODY")[0].corrects);
   const counted = inPartition("HOURS").reduce((files, { count_files }) => files + Number(count_files.N), 0);
-  assert.equal(counted, originals.length, `the hours count ${counted} of ${originals.length} uploads`);
+  // Accepting a file that is already published is one request, which a person repeats if it fails. Nobody does here.
+  const isAccepting = (runId) => docsOf(items, runId, "REVIEW").some(({ as_normal, outcome }) => as_normal && !outcome);
+  const halfAccepted = inPartition("HOURS")
+    .flatMap((hour) => Object.keys(hour).flatMap((name) => /^added_(.+)/.exec(name)?.[1] ?? []))
+    .filter((runId) => isAccepting(runId) && !learned.some((one) => one.runId === runId));
+  const expected = originals.length + halfAccepted.length;
+  assert.equal(counted, expected, `the hours count ${counted} of ${expected} uploads`);
 }
 
 /** Every run can be found by its key, as a purge must, and the totals have the dataset's latest tallies. */

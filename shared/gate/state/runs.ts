@@ -9,7 +9,7 @@ import {
   type StatusFacts,
 } from "../../ledger/datasets.ts";
 import { readDocs, startingWith } from "../../ledger/documents.ts";
-import { saveObservation } from "../../ledger/history.ts";
+import { hasEnteredHistory, saveObservation } from "../../ledger/history.ts";
 import { keys } from "../../ledger/keys.ts";
 import {
   type RunBody,
@@ -91,12 +91,16 @@ export async function addToHistory(
   alongside?: NewItem[],
 ): Promise<void> {
   if (!observation) return;
-  const passedButUnpublished = observation.standing !== "held" && (state === "superseded" || state === "gone");
-  if (passedButUnpublished) return;
-  await saveObservation(gate.ledger, run.dataset, asNormal ? { ...observation, standing: "normal" } : observation, {
+  const isHeld = observation.standing === "held";
+  const isUnpublished = state === "superseded" || state === "gone";
+  // An interrupted attempt may have published and counted it, before a newer version came. That is completed.
+  const wasPublished = isUnpublished && (await hasEnteredHistory(gate.ledger, run.dataset, observation));
+  if (isUnpublished && !wasPublished && !isHeld) return;
+  const isNormal = asNormal || (wasPublished && isHeld);
+  await saveObservation(gate.ledger, run.dataset, isNormal ? { ...observation, standing: "normal" } : observation, {
     corrects,
     expiresAt: historyExpiry(gate),
-    wasHeld: Boolean(asNormal || recheckId),
+    wasHeld: Boolean(isNormal || recheckId),
     alongside,
   });
 }

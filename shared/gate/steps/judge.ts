@@ -4,6 +4,7 @@
  * and `storeVerdict`.
  */
 
+import { hasEnteredHistory } from "../../ledger/history.ts";
 import type { RunBody } from "../../ledger/runs.ts";
 import type { LoadedFile } from "../../measure/types.ts";
 import { ObjectGone } from "../../model/object-store.ts";
@@ -69,8 +70,11 @@ export async function judge(
 async function stillStands(gate: Gate, progress: RunProgress, stored: RunBody, recheckId?: string): Promise<boolean> {
   if (recheckId && recheckId !== stored.recheckId) return false;
   // A file that passed but could never be copied is held instead, so that a person sees it.
-  if (progress.gaveUpWith !== undefined && !isHeld(stored.run)) return isPublished(gate, progress.delivery);
-  return true;
+  const { run, observation } = stored;
+  if (progress.gaveUpWith === undefined || isHeld(run)) return true;
+  if (await isPublished(gate, progress.delivery)) return true;
+  // It may have been copied and then replaced by a newer version.
+  return observation !== undefined && hasEnteredHistory(gate.ledger, run.dataset, observation);
 }
 
 /** Chooses where the delivery goes, by its verdict and by any decision on it. */

@@ -223,6 +223,24 @@ describe("when Weir itself fails", () => {
     expect(events).toMatchObject([{ type: "passed" }]);
   });
 
+  test("a file that was counted, and then replaced before its retry, still enters the history", async () => {
+    const { gate, upload, land, dynamo, runs } = await testGate();
+    await land("orders/first.csv", orders());
+    const event = upload("orders/a.csv", orders());
+    const { count } = gate.ledger;
+    await new Promise((died) => {
+      const countAndDie = (...given) => count(...given).then(() => new Promise(() => died(undefined)));
+      handleTask({ ...gate, ledger: { ...gate.ledger, count: countAndDie } }, event);
+    });
+    tick(16 * MINUTE);
+    await land("orders/a.csv", orders());
+    await handleTask(gate, event);
+    const items = await dynamo.scan();
+    const observations = items.filter(({ pk, sk }) => pk.S.startsWith("HISTORY#") && sk.S < "~");
+    expect(observations).toHaveLength(Number(items.find((item) => item.count_files).count_files.N));
+    expect(await runs({ state: "superseded" })).toHaveLength(1);
+  });
+
   test("a file that keeps killing its worker is blocked with that reason", async () => {
     const { gate, upload, runs } = await testGate();
     const event = upload("orders/a.csv", orders());
