@@ -1,5 +1,5 @@
 /** Summarises a sample of each column's values and fingerprints the rows, for the monitors. */
-import { createHmac } from "node:crypto";
+import { createHmac, randomBytes } from "node:crypto";
 import type { Relation } from "../formats/types.ts";
 import type { Session } from "../sql/duckdb/session.ts";
 import { clamp } from "../util/numbers.ts";
@@ -38,8 +38,8 @@ const BLOCK = { bits: 16, rows: 65_536, step: 40_503 };
 type Column = MeasuredColumn & Pick<ProfiledField, "sql" | "storedAs">;
 
 interface Scan {
-  /** Rows spread evenly over the file, with the sampled columns as text. */
-  sample: (string | null)[][];
+  /** For each sampled column, its text in rows that are spread evenly over the file. A null is empty. */
+  sample: string[][];
   /** Sums of the hashes of whole rows, so that their order does not matter but which row holds a value does. */
   all: string;
   undated: string;
@@ -60,10 +60,10 @@ export async function profileContent(
   const sampled = columns.filter((column) => SAMPLED_TYPES.has(column.type) && column.nulls < rowCount);
   const scan = rowCount > 0 ? await scanRows(session, relation, { columns, sampled }, rowCount) : undefined;
   const summaries = new Map(
-    sampled.map((column, index) => {
-      const cells = scan?.sample.map((row) => row[index] ?? null) ?? [];
-      return [column, summarizeValues(cells, column, { sketchSize, digest })];
-    }),
+    sampled.map((column, index) => [
+      column,
+      summarizeValues(scan?.sample[index] ?? [], column, { sketchSize, digest }),
+    ]),
   );
 
   // History holds these, so any change to what is digested would hide a repeat of an earlier file.
@@ -91,12 +91,15 @@ async function scanRows(
   // Numbering the rows takes several times as long as using a rowid that they already have.
   const rows = hasRowid || rowCount <= size ? table : `(select *, row_number() over () - 1 as rowid from ${table})`;
   const texts = sampled.map(({ sql, storedAs }) => (storedAs ? `${sql}::varchar` : sql));
-  const cells = `list_transform([${texts.join(", ")}]::varchar[], lambda text: left(text, ${MAX_VALUE_LENGTH}))`;
+  // No file can know this mark. Splitting on it takes a third of the time of parsing JSON.
+  const mark = `<${randomBytes(8).toString("base64url")}>`;
+  const cut = `list_transform([${texts.join(", ")}]::varchar[], lambda text: coalesce(left(text, ${MAX_VALUE_LENGTH}), ''))`;
+  const cells = `list_aggregate(${cut}, 'string_agg', '${mark}')`;
   const hashOf = (group: Column[]): string => `hash(${["0", ...group.map((column) => column.sql)].join(", ")})`;
   // A slice that is chosen by hash keeps the copies of a row together.
   const inSlice = `whole % ${Math.ceil(rowCount / MAX_COMPARED_ROWS)} = 0`;
   const [row = {}] = await session.query(
-    `select to_json(list(cells) filter (cells is not null)) as sampled,
+    `select string_agg(cells, '${mark}') as sampled,
             sum(whole)::varchar as all_rows, sum(undated)::varchar as undated,
             count(*) filter (${inSlice}) as compared, count(distinct whole) filter (${inSlice}) as different
      from (select cells, undated, hash(undated, dated) as whole
@@ -107,7 +110,11 @@ async function scanRows(
   );
   // Only a file with very few different rows can leave the slice empty.
   const duplicates = Number(row.compared) > 0 ? 1 - Number(row.different) / Number(row.compared) : 1;
-  const sample = JSON.parse(String(row.sampled ?? "[]"));
+  const sample = sampled.map((): string[] => []);
+  for (const [index, cell] of String(row.sampled ?? "")
+    .split(mark)
+    .entries())
+    sample[index % sample.length]?.push(cell);
   return { sample, all: String(row.all_rows), undated: String(row.undated), duplicates };
 }
 

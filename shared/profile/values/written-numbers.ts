@@ -36,7 +36,9 @@ export const isDigitCode = (text: string): boolean => /^(?:0\d+|\+\d{7,}|\d{16,}
 
 /** Undefined if the text is not a number with this decimal mark. */
 export function readWrittenNumber(text: string, mark: DecimalMark): number | undefined {
-  const [, before = "", digits = "", after = ""] = PARTS.exec(text.trim()) ?? [];
+  const parts = PARTS.exec(text.trim());
+  if (!parts) return undefined;
+  const [, before = "", digits = "", after = ""] = parts;
   if (!DIGITS[mark].test(digits) || isDigitCode(text) || REFERENCE_PREFIX.test(before)) return undefined;
   const around = before + after;
   if (!isUnit(around.replace(SIGNS_AND_SPACES, ""))) return undefined;
