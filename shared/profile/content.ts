@@ -110,12 +110,17 @@ async function scanRows(
   );
   // Only a file with very few different rows can leave the slice empty.
   const duplicates = Number(row.compared) > 0 ? 1 - Number(row.different) / Number(row.compared) : 1;
-  const sample = sampled.map((): string[] => []);
-  for (const [index, cell] of String(row.sampled ?? "")
-    .split(mark)
-    .entries())
-    sample[index % sample.length]?.push(cell);
+  const sample = toColumns(String(row.sampled ?? "").split(mark), sampled.length);
   return { sample, all: String(row.all_rows), undated: String(row.undated), duplicates };
+}
+
+/** Deals cells that are listed row by row out to their columns. */
+function toColumns(cells: string[], width: number): string[][] {
+  const columns = Array.from({ length: width }, (): string[] => []);
+  cells.forEach((cell, index) => {
+    columns[index % width]?.push(cell);
+  });
+  return columns;
 }
 
 /** A condition that about `size` rows meet. Taking every nth row could line up with a cycle in the data; this cannot. */
