@@ -109,7 +109,7 @@ async function feed(
   await some(history);
   const measured = await some(runs, queueDelay);
   stage.proxy.minimumMs = EVEN_ANSWER_MS;
-  const even = await some(EVEN_RUNS, queueDelay);
+  const even = await some(Math.min(EVEN_RUNS, runs - 1), queueDelay);
   stage.proxy.minimumMs = 0;
   const middle = (figure: (one: Measured) => number, of = measured): number => median(of.map(figure));
   return {
@@ -198,7 +198,7 @@ async function dailyFeeds(): Promise<Record<string, Measured>> {
   const unruled = await daily(worker, "unruled", HISTORY, RUNS, tenThousand);
   // The large files have little history, so they are charged the DynamoDB capacity of the small feed's full history.
   async function large(format: Workload["format"]): Promise<Measured> {
-    const measured = await daily(worker, `ruled/${format}`, 1, 3, (day) => ({ rows: 1_000_000 + day, format }));
+    const measured = await daily(worker, `ruled/${format}`, 1, 2, (day) => ({ rows: 1_000_000 + day, format }));
     const { readUnits, writeUnits } = small.usage;
     return { ...measured, usage: { ...measured.usage, readUnits, writeUnits } };
   }
