@@ -20,6 +20,8 @@ const REQUIRED_FIELDS: { [Type in Task["type"]]: (keyof TaskOf<Type>)[] } = {
   expired: ["key", "at"],
   resume: ["runId"],
   review: ["runId", "reviewId", "decision", "signature"],
+  review_batch: ["batchId", "alertId", "dataset", "runIds", "decision", "signature", "checkedAt"],
+  purge: ["key", "signature"],
   supersede: ["runId"],
   rescore: ["dataset", "from"],
   erase: ["runId"],

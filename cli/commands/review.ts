@@ -58,11 +58,14 @@ function decideOnAlert(
     const reply = await api.reviewAlert(alertId, decision, options.reason, shown);
     const reviews = await awaitOutcomes(api, reply.reviews);
     if (options.asNormal) brokeRule = (await api.alertRuns(alertId)).items.some((run) => run.broke_rule);
+    if (reviews.length === 0) return reply;
     const files = reviews.filter(({ outcome }) => outcome !== "refused").length;
     return { files, queued: reviews.some(({ outcome }) => outcome === "pending"), reviews };
   }
-  return callApi(options, call, ({ reviews }) => [
-    `${pastTense} ${counted(reviews.filter(tookEffect).length, "file")}`,
+  return callApi(options, call, ({ files, reviews }) => [
+    reviews.length > 0
+      ? `${pastTense} ${counted(reviews.filter(tookEffect).length, "file")}`
+      : `Queued the decision on ${counted(files, "file")}. weir reviews will show the outcomes.`,
     ...describeExceptions(reviews),
     ...(brokeRule ? [RULE_MUST_CHANGE] : []),
   ]);
@@ -141,5 +144,10 @@ export const purge = ([key = ""]: string[], options: ReviewOptions): Promise<num
   callApi(
     options,
     (api) => api.purge(key, options.reason),
-    ({ runs }) => [printable(`Purged ${counted(runs, "run")} of ${key}. The landed file itself is untouched.`)],
+    ({ runs, queued }) => [
+      printable(
+        `${queued ? "Purging" : "Purged"} ${counted(runs, "run")} of ${key}. The landed file itself is untouched.`,
+      ),
+      ...(queued ? ["So much is erased from the queue. An alert will say if that fails."] : []),
+    ],
   );

@@ -94,7 +94,7 @@ export interface ApiClient {
   previewRule(dataset: string, rule: unknown): Promise<RulePreview>;
   deleteRule(dataset: string, ruleId: string, reason: string): Promise<void>;
   redrive(reason: string): Promise<{ files: number }>;
-  purge(key: string, reason: string): Promise<{ runs: number }>;
+  purge(key: string, reason: string): Promise<{ runs: number; queued?: true }>;
 }
 
 /** The API answered with an error, whose message this carries. */
@@ -116,12 +116,15 @@ export function searchOf(query: Query): string {
   return pairs.length > 0 ? `?${pairs.join("&")}` : "";
 }
 
-async function errorOf(response: Response): Promise<ApiError> {
+async function errorOf(response: Response, isWrite: boolean): Promise<ApiError> {
   // API Gateway's own errors have `message` in place of `error`.
   const body: { error?: string; message?: string } = await response.json().catch(() => ({}));
+  if (body.error !== undefined) return new ApiError(response.status, body.error);
+  const answer = `The API answered ${response.status}. ${body.message ?? ""}`.trim();
+  const wasCutOff = isWrite && response.status >= 500;
   return new ApiError(
     response.status,
-    body.error ?? `The API answered ${response.status}. ${body.message ?? ""}`.trim(),
+    wasCutOff ? `${answer}\nThe request may be partly done. Repeat it to finish.` : answer,
   );
 }
 
@@ -129,7 +132,7 @@ async function errorOf(response: Response): Promise<ApiError> {
 export function apiClient(fetchApi: FetchApi, origin = "http://localhost"): ApiClient {
   async function send<Reply>(path: string, init?: RequestInit): Promise<Reply> {
     const response = await fetchApi(new Request(`${origin}${API_ROOT}${path}`, init));
-    if (!response.ok) throw await errorOf(response);
+    if (!response.ok) throw await errorOf(response, init?.method === "POST");
     return response.json();
   }
   const get = <Reply>(path: string, query: Query = {}): Promise<Reply> => send(`${path}${searchOf(query)}`);

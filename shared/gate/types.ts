@@ -30,6 +30,19 @@ export type Task =
   | { type: "resume"; runId: string }
   /** Carry out a decision on a held file. */
   | { type: "review"; runId: string; reviewId: string; decision: RunDecision; signature: Signature }
+  /** Record and queue a decision on each of these files of an alert. `checkedAt` is the newest verdict that it covers. */
+  | {
+      type: "review_batch";
+      batchId: string;
+      alertId: string;
+      dataset: string;
+      runIds: string[];
+      decision: RunDecision;
+      signature: Signature;
+      checkedAt: string;
+    }
+  /** Erase Weir's copies of a key that has too many for an API request. */
+  | { type: "purge"; key: string; signature: Signature }
   /** A newer version of this held file was published. */
   | { type: "supersede"; runId: string }
   /** Take a purged run's values out of the results table and of other runs' reports. */

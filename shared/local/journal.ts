@@ -4,7 +4,7 @@ import { digest, type Key, keys } from "../ledger/keys.ts";
 
 // The local queue is lost when its process ends. Most tasks are found again in the landing folder or among unfinished
 // runs. These are not, so the ledger keeps them until they are done.
-const KEPT: Task["type"][] = ["review", "supersede", "rescore", "erase"];
+const KEPT: Task["type"][] = ["review", "review_batch", "purge", "supersede", "rescore", "erase"];
 
 const keyOf = (task: Task): Key => keys.stage(`TASK#${digest(JSON.stringify(task))}`);
 

@@ -72,7 +72,7 @@ export async function openLocal(folder: string, options: LocalOptions = {}): Pro
   }
   async function enqueue(task: Task, delay?: number): Promise<void> {
     // A recheck usually follows a change to a contract, and a dashboard does not watch for those.
-    if (task.type === "review" && task.decision.type === "recheck") {
+    if ("decision" in task && task.decision.type === "recheck") {
       await reloadContracts().catch((error) => {
         throw error instanceof ContractError ? new Refusal("conflict", error.message) : error;
       });

@@ -98,3 +98,6 @@ export interface AlertFilter extends ListFilter {
   action?: Action;
   states: readonly AlertState[];
 }
+
+/** An API request has the time to record this many decisions. A worker records those of a larger one. */
+export const MAX_DECISIONS_IN_REQUEST = 500;

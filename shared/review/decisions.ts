@@ -1,8 +1,8 @@
-/** A person's decisions on runs and alerts: release, reject, recheck, pass a finding, close, redrive. */
+/** A person's decisions on runs and alerts: release, reject, recheck, pass a finding, close. */
 
 import { randomUUID } from "node:crypto";
 import { toAlert, updateIncident } from "../alerts/incident.ts";
-import { heldRunIds, removeFromIncident, setIncidentState } from "../alerts/resolve.ts";
+import { removeFromIncident, setIncidentState } from "../alerts/resolve.ts";
 import { sendDueNotices } from "../alerts/send.ts";
 import { bytesOf, type Delivery } from "../gate/deliveries/delivery.ts";
 import { reopen } from "../gate/pipeline.ts";
@@ -10,32 +10,20 @@ import { heldSource, loadProgress, outcomeOf, type RunProgress, reviewOf } from 
 import { addToHistory, refreshSummary } from "../gate/state/runs.ts";
 import type { Gate, TaskOf } from "../gate/types.ts";
 import { Busy } from "../ledger/errors.ts";
-import { walkListing } from "../ledger/listing.ts";
 import { newReview, saveReview } from "../ledger/reviews.ts";
 import { loadRun } from "../ledger/runs.ts";
-import type {
-  Alert,
-  BulkOutcome,
-  Review,
-  RunDecision,
-  RunDetail,
-  RunState,
-  RunSummary,
-  Signature,
-} from "../model/records.ts";
-import { CHECK_FAILED, isFailure, OUT_OF_RESOURCES } from "../model/result.ts";
-import { restartSearch } from "../sweeps/unseen-files.ts";
+import type { Alert, Review, RunDecision, RunDetail, RunState, RunSummary, Signature } from "../model/records.ts";
+import { isFailure } from "../model/result.ts";
 import { describeError, Refusal } from "../util/errors.ts";
-import { inParallel } from "../util/parallel.ts";
-import { type FoundRun, findRun, getAlert, getRun } from "./queries.ts";
+import { type FoundRun, findRun, getRun } from "./queries.ts";
 
 type ReviewTask = TaskOf<"review">;
 
 /** This much can be done well within an HTTP request, for all its runs together. A larger decision goes to the queue. */
 const INLINE_BYTES = 200 * 1024 ** 2;
-const INLINE_FILES = 10;
+export const INLINE_FILES = 10;
 
-function fitsInRequest({ type }: RunDecision, deliveries: Delivery[]): boolean {
+export function fitsInRequest({ type }: RunDecision, deliveries: Delivery[]): boolean {
   const objects = deliveries.flatMap((delivery) => delivery.objects);
   if (type !== "release") return type === "reject" && objects.length <= INLINE_FILES;
   const removed = deliveries.flatMap(({ job }) => job?.replaces ?? []);
@@ -44,7 +32,7 @@ function fitsInRequest({ type }: RunDecision, deliveries: Delivery[]): boolean {
 
 const PASSED_STATES: RunState[] = ["published", "released", "checked"];
 
-const taskFor = (runId: string, decision: RunDecision, signature: Signature): ReviewTask => ({
+export const taskFor = (runId: string, decision: RunDecision, signature: Signature): ReviewTask => ({
   type: "review",
   runId,
   reviewId: randomUUID(),
@@ -52,7 +40,7 @@ const taskFor = (runId: string, decision: RunDecision, signature: Signature): Re
   signature,
 });
 
-function toReview({ runId, reviewId, decision, signature }: ReviewTask, { dataset, file }: RunSummary): Review {
+export function toReview({ runId, reviewId, decision, signature }: ReviewTask, { dataset, file }: RunSummary): Review {
   return newReview({ ...decision, dataset, file, subject: runId }, signature, reviewId);
 }
 
@@ -78,7 +66,7 @@ export async function reviewRun(
 }
 
 /** Carries out a decision now, or queues it. Returns whether it was queued. */
-async function submit(gate: Gate, task: ReviewTask, shown: Shown, mayBeInline = true): Promise<boolean> {
+export async function submit(gate: Gate, task: ReviewTask, shown: Shown, mayBeInline = true): Promise<boolean> {
   const { runId, decision } = task;
   const found = await findRun(gate, runId);
   const { summary } = found;
@@ -109,7 +97,7 @@ async function submit(gate: Gate, task: ReviewTask, shown: Shown, mayBeInline = 
 }
 
 /** Records a decision as pending before it queues it, so that it is on record whatever becomes of it. */
-async function queueDecision(gate: Gate, task: ReviewTask, found: FoundRun, checkedAt: string): Promise<Review> {
+export async function queueDecision(gate: Gate, task: ReviewTask, found: FoundRun, checkedAt: string): Promise<Review> {
   const begun = recordOf(found, task);
   const review: Review = begun ?? {
     ...toReview(task, found.summary),
@@ -126,10 +114,10 @@ async function queueDecision(gate: Gate, task: ReviewTask, found: FoundRun, chec
   return review;
 }
 
-const recordOf = ({ reviews }: Pick<FoundRun, "reviews">, { reviewId }: ReviewTask): Review | undefined =>
+export const recordOf = ({ reviews }: Pick<FoundRun, "reviews">, { reviewId }: ReviewTask): Review | undefined =>
   reviews.find(({ id }) => id === reviewId);
 
-async function refuse(gate: Gate, review: Review, refusal: string): Promise<Review> {
+export async function refuse(gate: Gate, review: Review, refusal: string): Promise<Review> {
   const refused: Review = { ...review, outcome: "refused", refusal };
   await saveReview(gate.ledger, refused);
   return refused;
@@ -210,50 +198,6 @@ async function acceptAsNormal(gate: Gate, { body, summary }: FoundRun, review: R
   if (summary.alert_id) await removeFromIncident(gate, summary.alert_id, summary.run_id, outcome);
 }
 
-/** Decides on the files of an alert that the person was shown, and records what came of each. */
-export async function reviewAlert(
-  gate: Gate,
-  alertId: string,
-  decision: RunDecision,
-  signature: Signature,
-  shown: Shown = {},
-): Promise<BulkOutcome> {
-  await getAlert(gate, alertId);
-  const runIds = shown.runs ? [...new Set(shown.runs)] : await heldRunIds(gate, alertId);
-  if (runIds.length === 0) throw new Refusal("conflict", `Alert ${alertId} holds no file.`);
-  const runs = await inParallel(runIds, async (runId) => {
-    const { body, summary, ...record } = await loadRun(gate.ledger, runId);
-    if (body && summary && (!shown.runs || summary.alert_id === alertId)) return { ...record, body, summary };
-    // Another team's run gets the same answer as one that does not exist.
-    throw new Refusal("conflict", `Run ${runId} does not belong to alert ${alertId}.`);
-  });
-
-  // So many are queued unseen, and the worker refuses any that cannot be decided on.
-  const isBulk = runs.length > INLINE_FILES;
-  const progress = isBulk ? [] : await inParallel(runIds, (runId) => loadProgress(gate.ledger, runId));
-  const deliveries = progress.flatMap((each) => each?.delivery ?? []);
-  const mayBeInline = fitsInRequest(decision, deliveries);
-  async function decideOn(found: FoundRun): Promise<Review> {
-    const { summary } = found;
-    const task = taskFor(summary.run_id, decision, signature);
-    const recorded = async (): Promise<Review> =>
-      recordOf(await loadRun(gate.ledger, task.runId), task) ?? toReview(task, summary);
-    try {
-      if (isBulk) return await queueDecision(gate, task, found, shown.checked_at ?? summary.checked_at);
-      await submit(gate, task, shown, mayBeInline);
-      return await recorded();
-    } catch (error) {
-      // Releasing one version of a key supersedes the older ones, which are then refused. Go on with the rest.
-      if (!(error instanceof Refusal)) throw error;
-      return refuse(gate, await recorded(), error.message);
-    }
-  }
-  const reviews = await inParallel(runs, decideOn, isBulk || !mayBeInline ? undefined : 1);
-  const accepted = reviews.filter(({ outcome }) => outcome !== "refused");
-  if (accepted.length === 0) throw new Refusal("conflict", reviews[0]?.refusal ?? "");
-  return { files: accepted.length, queued: accepted.some(({ outcome }) => outcome === "pending"), reviews };
-}
-
 export async function setAlertState(
   gate: Gate,
   alertId: string,
@@ -271,23 +215,4 @@ export async function setAlertState(
       : incident;
   await sendDueNotices(gate, alertId, review.id);
   return toAlert(signed);
-}
-
-/** Checks again every file that is held because Weir itself failed on it, and has the sweep look for missed files. */
-export async function redrive(gate: Gate, signature: Signature): Promise<{ files: number }> {
-  await restartSearch(gate);
-  let files = 0;
-  const unresolved = walkListing<Alert>(gate.ledger, "alert", {
-    facet: { name: "state", values: ["open", "acknowledged"] },
-  });
-  for await (const { doc: alert } of unresolved) {
-    if (alert.finding !== CHECK_FAILED && alert.finding !== OUT_OF_RESOURCES) continue;
-    const runIds = await heldRunIds(gate, alert.alert_id);
-    await inParallel(runIds, async (runId) => {
-      const found = await findRun(gate, runId);
-      await queueDecision(gate, taskFor(runId, { type: "recheck" }, signature), found, found.summary.checked_at);
-    });
-    files += runIds.length;
-  }
-  return { files };
 }

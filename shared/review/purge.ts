@@ -24,13 +24,40 @@ import { eraseFromBaselines, eraseFromLedger, eraseMentions } from "./erase-valu
 
 const RUNS_AT_ONCE = 4;
 
+/** This much can be erased well within an HTTP request. A larger purge goes to the queue. */
+const INLINE_RUNS = 20;
+const INLINE_OBJECTS = 500;
+
+/** Purges a key now or, with `queued`, shortly. */
+export async function purge(gate: Gate, file: string, signature: Signature): Promise<{ runs: number; queued?: true }> {
+  const runs = (await runsOfKey(gate.ledger, file)).length;
+  if (runs === 0) await refuseIfUnknown(gate, file);
+  if (runs > INLINE_RUNS || (await hasManyCopies(gate, file))) {
+    await gate.enqueue({ type: "purge", key: file, signature });
+    return { runs, queued: true };
+  }
+  try {
+    await eraseKey(gate, file, signature);
+  } catch (error) {
+    throw error instanceof Busy
+      ? new Refusal("conflict", `Weir is working on "${file}". Purge it again shortly.`)
+      : error;
+  }
+  return { runs };
+}
+
+/** Whether a purge has many versions to look through in the clean bucket, where they outlive their runs. */
+async function hasManyCopies({ clean }: Gate, file: string): Promise<boolean> {
+  const copies = await collect(clean.versions(namesParts(file) ? folderOf(file) : file), INLINE_OBJECTS + 1);
+  return copies.length > INLINE_OBJECTS;
+}
+
 /**
  * Erases what Weir made of every version of a key: its copies, failed rows, reports, samples, extremes and doubted names.
  * The runs and their counts remain, as `purged`. The landed object is left for its owner to delete. Safe to repeat.
  */
-export async function purge(gate: Gate, file: string, signature: Signature): Promise<{ runs: number }> {
+export async function eraseKey(gate: Gate, file: string, signature: Signature): Promise<void> {
   const pointers = await runsOfKey(gate.ledger, file);
-  if (pointers.length === 0) await refuseIfUnknown(gate, file);
   const items = await gate.ledger.getMany<RunBody>(pointers.map(({ runId }) => keys.run(runId, "BODY")));
   const bodies = items.map(({ doc }) => doc);
   // Later runs are cleaned first, while the purged runs still say which values and names were theirs.
@@ -38,24 +65,18 @@ export async function purge(gate: Gate, file: string, signature: Signature): Pro
   const doubted = versionsWithSuspectHeader(bodies);
   await eraseMentions(gate, doubted);
   const doubtedIds = new Set(doubted.map(({ run }) => run.run_id));
-  try {
-    // Close the runs before erasing the clean copy, so that none of them can copy the file again.
-    await inParallel(pointers, ({ runId }) => purgeRun(gate, runId, doubtedIds.has(runId), signature), RUNS_AT_ONCE);
-    await withLease<Slot>(gate, slotKey(file), {
-      begin: (slot = {}) => ({ published: slot.published }),
-      work: () => purgeClean(gate, file),
-    });
-    if (namesParts(file))
-      await eraseParts(
-        gate,
-        file,
-        pointers.map(({ runId }) => runId),
-      );
-  } catch (error) {
-    throw error instanceof Busy
-      ? new Refusal("conflict", `Weir is working on "${file}". Purge it again shortly.`)
-      : error;
-  }
+  // Close the runs before erasing the clean copy, so that none of them can copy the file again.
+  await inParallel(pointers, ({ runId }) => purgeRun(gate, runId, doubtedIds.has(runId), signature), RUNS_AT_ONCE);
+  await withLease<Slot>(gate, slotKey(file), {
+    begin: (slot = {}) => ({ published: slot.published }),
+    work: () => purgeClean(gate, file),
+  });
+  if (namesParts(file))
+    await eraseParts(
+      gate,
+      file,
+      pointers.map(({ runId }) => runId),
+    );
   if (pointers.length === 0) {
     const { dataset } = placeByName(gate, file);
     await saveReview(
@@ -63,7 +84,6 @@ export async function purge(gate: Gate, file: string, signature: Signature): Pro
       newReview({ type: "purge", dataset, subject: "expired", detail: { file } }, signature),
     );
   }
-  return { runs: pointers.length };
 }
 
 /** A key whose runs have expired can still be purged, if it was published. */

@@ -14,8 +14,10 @@ import { digest } from "../ledger/keys.ts";
 import { loadRun } from "../ledger/runs.ts";
 import { addressOf } from "../model/object-store.ts";
 import { CHECK_FAILED } from "../model/result.ts";
+import { decideOnBatch } from "../review/bulk-decisions.ts";
 import { applyDecision, giveUpDecision } from "../review/decisions.ts";
 import { eraseCopies } from "../review/erase-values.ts";
+import { eraseKey } from "../review/purge.ts";
 import { rescore } from "../review/suppress.ts";
 import { describeError, Refusal } from "../util/errors.ts";
 import { oneLine } from "../util/text.ts";
@@ -40,6 +42,10 @@ export async function handleTask(gate: Gate, task: Task): Promise<void> {
       return eraseCopies(gate, task.runId);
     case "rescore":
       return rescore(gate, task);
+    case "purge":
+      return eraseKey(gate, task.key, task.signature);
+    case "review_batch":
+      return decideOnBatch(gate, task);
     case "review":
       // A refusal means that someone else decided in the meantime. Their decision stands, and this one is on record.
       return applyDecision(gate, task).catch((error) => {
@@ -84,7 +90,15 @@ function keyOfTask(task: Task): string {
   return task.type === "folder" ? task.folder : "";
 }
 
-/** Only alerts. The sweep keeps trying the work, which it finds among unfinished runs or in the landing bucket. */
+/** The sweep finds other work among unfinished runs or in the landing bucket, but it cannot know what a person asked. */
+function impactOf(task: Task): string {
+  if (!("signature" in task))
+    return "Weir keeps trying. Until it succeeds, the clean bucket and the dashboard may be out of date.";
+  const asked = task.type === "purge" ? "purge" : task.decision.type;
+  return `The ${asked} that ${task.signature.by} asked for may be unfinished. Fix the cause, then ask for it again.`;
+}
+
+/** Only alerts. */
 async function reportStuck(gate: Gate, task: Task, error: string): Promise<void> {
   const run = "runId" in task ? (await loadRun(gate.ledger, task.runId)).body?.run : undefined;
   const key = run?.file ?? keyOfTask(task);
@@ -99,7 +113,7 @@ async function reportStuck(gate: Gate, task: Task, error: string): Promise<void>
     action: "WARN",
     message,
     details: [message],
-    impact: "Weir keeps trying. Until it succeeds, the clean bucket and the dashboard may be out of date.",
+    impact: impactOf(task),
     location: key ? addressOf(gate.landing, key) : undefined,
     owners: contract.owners,
     arrivedAt: now(),

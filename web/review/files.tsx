@@ -2,7 +2,13 @@ import type { VNode } from "preact";
 import { allItems } from "../../shared/api/client.ts";
 import { awaitOutcomes } from "../../shared/api/outcomes.ts";
 import { alerts } from "../../shared/model/actions.ts";
-import type { Alert, Review, RunDecision, RunSummary } from "../../shared/model/records.ts";
+import {
+  type Alert,
+  MAX_DECISIONS_IN_REQUEST,
+  type Review,
+  type RunDecision,
+  type RunSummary,
+} from "../../shared/model/records.ts";
 import { counted } from "../../shared/util/numbers.ts";
 import { describeOutcomes, RULE_MUST_CHANGE } from "../../shared/verdict/review-wording.ts";
 import { api, useLoaded } from "../lib/api.ts";
@@ -10,9 +16,6 @@ import { Headline } from "../parts/run-table.tsx";
 import { Checkbox, type Proposal, Propose, showToast } from "./dialog.tsx";
 
 type Decide = (decision: RunDecision, reason: string) => Promise<string>;
-
-/** A request can record this many decisions in time. The rest of a larger alert takes another. */
-const MAX_FILES = 500;
 
 function asNormalEffect(runs: RunSummary[]): string {
   if (runs.some(({ broke_rule }) => broke_rule)) return `Teaches the monitors only. ${RULE_MUST_CHANGE}`;
@@ -117,7 +120,8 @@ export function RunActions({ run, small }: { run: RunSummary; small?: boolean })
 async function heldRuns({ alert_id, dataset, held }: Alert): Promise<RunSummary[]> {
   if (held === 0) return [];
   const runs = await allItems((cursor) => api.runs({ dataset, state: "held", limit: 500, cursor }));
-  return runs.filter((run) => run.alert_id === alert_id).slice(0, MAX_FILES);
+  // A dialog reports what came of each file, so the rest of a larger alert takes another decision.
+  return runs.filter((run) => run.alert_id === alert_id).slice(0, MAX_DECISIONS_IN_REQUEST);
 }
 
 export function AlertActions({ alert }: { alert: Alert }): VNode {
@@ -158,7 +162,8 @@ export const purge = (key: string): Proposal => ({
   title: `Purge ${key}`,
   effect:
     "Erases every copy, sample and report that Weir made of this key, the one in the clean bucket too. This cannot be undone.",
-  submit: (reason) => api.purge(key, reason).then(({ runs }) => `Purged ${counted(runs, "run")}.`),
+  submit: (reason) =>
+    api.purge(key, reason).then(({ runs, queued }) => `${queued ? "Purging" : "Purged"} ${counted(runs, "run")}.`),
 });
 
 export const redrive: Proposal = {

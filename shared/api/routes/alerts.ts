@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { ALERT_STATES } from "../../model/records.ts";
 import { alertSchema, bulkOutcomeSchema, pageSchema, runSummarySchema } from "../../model/schemas/records.ts";
-import { reviewAlert, setAlertState } from "../../review/decisions.ts";
+import { reviewAlert } from "../../review/bulk-decisions.ts";
+import { setAlertState } from "../../review/decisions.ts";
 import { getAlert, listAlertRuns, listAlerts } from "../../review/queries.ts";
 import { type Endpoint, read, write } from "../endpoint.ts";
 import { action, decisionBody, filter, listing, name, paging, reasonBody, releaseBody } from "../parameters.ts";

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { RUN_STATES, type RunDecision } from "../../model/records.ts";
 import { metricPointSchema, pageSchema, reviewSchema, runSummarySchema } from "../../model/schemas/records.ts";
-import { redrive, reviewRun } from "../../review/decisions.ts";
+import { redrive } from "../../review/bulk-decisions.ts";
+import { reviewRun } from "../../review/decisions.ts";
 import { readFailedRows } from "../../review/failed-rows.ts";
 import { purge } from "../../review/purge.ts";
 import { getRun, listReviews, listRuns, metricHistory } from "../../review/queries.ts";
@@ -96,7 +97,7 @@ export const runEndpoints: Endpoint[] = [
     access: "all-datasets",
     summary: "Erase every copy, sample and report of a file",
     input: reasonBody.extend({ key: name }),
-    reply: z.object({ runs: z.int() }),
+    reply: z.object({ runs: z.int(), queued: z.literal(true).optional().describe("Still being carried out") }),
     handle: ({ gate, input: { key, reason }, by }) => purge(gate, key, { by, reason }),
   }),
 ];

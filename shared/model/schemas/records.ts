@@ -31,7 +31,7 @@ export const reviewSchema = z
 export const bulkOutcomeSchema = z.object({
   files: z.int().describe("How many files the decision was accepted for"),
   queued: z.boolean().describe("Still being carried out"),
-  reviews: z.array(reviewSchema).describe("The record of each file, with its outcome so far"),
+  reviews: z.array(reviewSchema).describe("The record of each file, with its outcome so far. Empty above 500 files"),
 });
 
 export const rulePreviewSchema = z.object({

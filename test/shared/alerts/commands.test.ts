@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { reviewAlert } from "../../../shared/review/decisions.ts";
+import { reviewAlert } from "../../../shared/review/bulk-decisions.ts";
 import { badOrders, orders, SIGNATURE, testGate } from "../../support/gate.ts";
 
 test.each([2, 11])("the command in a message about %i held files leaves out one that came later", async (count) => {

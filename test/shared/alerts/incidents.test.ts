@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { sweepIncidents } from "../../../shared/alerts/resolve.ts";
 import { parseContract } from "../../../shared/contract/parse.ts";
-import { reviewAlert, setAlertState } from "../../../shared/review/decisions.ts";
+import { reviewAlert } from "../../../shared/review/bulk-decisions.ts";
+import { setAlertState } from "../../../shared/review/decisions.ts";
 import { getStatus } from "../../../shared/review/queries.ts";
 import { suppress } from "../../../shared/review/suppress.ts";
 import { sendBriefing } from "../../../shared/sweeps/briefing.ts";

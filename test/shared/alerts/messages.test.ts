@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { incidentKey, pointerKey } from "../../../shared/alerts/incident.ts";
 import { subjectLine } from "../../../shared/alerts/subject.ts";
-import { reviewAlert, setAlertState } from "../../../shared/review/decisions.ts";
+import { reviewAlert } from "../../../shared/review/bulk-decisions.ts";
+import { setAlertState } from "../../../shared/review/decisions.ts";
 import { sendBriefing } from "../../../shared/sweeps/briefing.ts";
 import { sweep } from "../../../shared/sweeps/sweep.ts";
 import { DAY, HOUR, MINUTE } from "../../../shared/util/time.ts";

@@ -3,7 +3,7 @@ import { DuckDBConnection } from "@duckdb/node-api";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { LIMITS } from "../../../shared/formats/limits.ts";
 import { failedMeasurement } from "../../../shared/gate/judging/unread.ts";
-import { redrive } from "../../../shared/review/decisions.ts";
+import { redrive } from "../../../shared/review/bulk-decisions.ts";
 import { MINUTE } from "../../../shared/util/time.ts";
 import { handleTask } from "../../../shared/worker/tasks.ts";
 import { useClock } from "../../support/clock.ts";

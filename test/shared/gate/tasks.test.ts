@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { redrive } from "../../../shared/review/decisions.ts";
+import { redrive } from "../../../shared/review/bulk-decisions.ts";
 import { getRun } from "../../../shared/review/queries.ts";
 import { sweep } from "../../../shared/sweeps/sweep.ts";
 import { DAY, MINUTE, SECOND } from "../../../shared/util/time.ts";

@@ -1,10 +1,15 @@
 import { expect, test, vi } from "vitest";
+import { apiClient } from "../../../shared/api/client.ts";
 import { parseRule } from "../../../shared/contract/parse.ts";
-import { reviewAlert, reviewRun } from "../../../shared/review/decisions.ts";
+import { reviewAlert } from "../../../shared/review/bulk-decisions.ts";
+import { reviewRun } from "../../../shared/review/decisions.ts";
+import { purge } from "../../../shared/review/purge.ts";
+import { getRun } from "../../../shared/review/queries.ts";
 import { tryRule } from "../../../shared/review/try-rule.ts";
 import { MINUTE } from "../../../shared/util/time.ts";
+import { handleDeadLetter, handleTask } from "../../../shared/worker/tasks.ts";
 import { useClock } from "../../support/clock.ts";
-import { badOrders, orders, SIGNATURE, testGate } from "../../support/gate.ts";
+import { badOrders, ORDERS, orders, SIGNATURE, testGate } from "../../support/gate.ts";
 
 const tick = useClock();
 const RELEASE = { type: "release", as_normal: false } as const;
@@ -70,4 +75,46 @@ test("a rule is not tried if the reference that it needs is too large to downloa
   });
   expect(await tryRule(gate, rule, run)).toMatchObject({ not_tried: expect.stringContaining("over 50 MB") });
   expect(download).not.toHaveBeenCalled();
+});
+
+test("a decision on thousands of runs is a few messages, which may come twice and reach only the alert's runs", async () => {
+  const { gate, land, drain, queue } = await testGate({
+    contracts: [ORDERS, { ...ORDERS, dataset: "other", match: "other/**" }],
+  });
+  const [own, other] = [await land("orders/a.csv", badOrders()), await land("other/b.csv", badOrders())];
+  const runs = [...Array.from({ length: 1001 }, (_, index) => `unknown${index}`), own.run_id, other.run_id];
+  expect(await reviewAlert(gate, own.alert_id, RELEASE, SIGNATURE, { runs })).toMatchObject({ queued: true });
+  expect(queue).toHaveLength(2);
+  await handleTask(gate, queue[1].task);
+  await drain();
+  expect(gate.clean.keys()).toEqual(["orders/a.csv"]);
+  expect((await getRun(gate, own.run_id)).reviews).toMatchObject([{ ...SIGNATURE, outcome: "released" }]);
+});
+
+async function withManyCopies() {
+  const stage = await testGate();
+  await stage.land("orders/a.csv", orders());
+  for (let copy = 0; copy < 500; copy++) stage.gate.clean.write("orders/a.csv", "id\n1\n");
+  expect(await purge(stage.gate, "orders/a.csv", SIGNATURE)).toEqual({ runs: 1, queued: true });
+  return stage;
+}
+
+test("a purge of many versions is done by a worker", async () => {
+  const { gate, drain, runs } = await withManyCopies();
+  await drain();
+  expect(gate.clean.keys()).toEqual([]);
+  expect(await runs()).toMatchObject([{ state: "purged" }]);
+});
+
+test("a queued purge that keeps failing says so in an alert", async () => {
+  const { gate, queue, emails } = await withManyCopies();
+  gate.clean.delete = () => Promise.reject(new Error("denied"));
+  await handleDeadLetter(gate, queue[0].task);
+  expect(JSON.stringify(emails())).toContain("The purge that reviewer asked for may be unfinished");
+});
+
+test("a request that the gateway cut off says that it may be partly done", async () => {
+  const api = apiClient(() => Response.json({ message: "Service Unavailable" }, { status: 503 }));
+  await expect(api.redrive("fixed")).rejects.toThrow("partly done");
+  await expect(api.status()).rejects.toThrow(/Unavailable$/);
 });

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { parseContract } from "../../../shared/contract/parse.ts";
 import { decode } from "../../../shared/ledger/codec.ts";
-import { reviewAlert, reviewRun, setAlertState } from "../../../shared/review/decisions.ts";
+import { reviewAlert } from "../../../shared/review/bulk-decisions.ts";
+import { reviewRun, setAlertState } from "../../../shared/review/decisions.ts";
 import { purge } from "../../../shared/review/purge.ts";
 import { getDataset, getRun, getStatus, listReviews, metricHistory } from "../../../shared/review/queries.ts";
 import { deleteRule, saveRule } from "../../../shared/review/stored-rules.ts";
