@@ -2,7 +2,7 @@
 import { quantile } from "simple-statistics";
 import { groupBy } from "../../util/collections.ts";
 import { DAY, HOUR } from "../../util/time.ts";
-import { hourOfDay, hourOfWeek, weekday } from "../detectors/forecast.ts";
+import { hourOfDay, hourOfWeek, isWeekend, weekday } from "../detectors/forecast.ts";
 import { LEARNING_RUNS, QUIET_SHARE } from "../tuning.ts";
 import { type Baseline, isIntraday, type PastDelivery } from "./baseline.ts";
 import { type FileStats, type HourTotal, hasFindings } from "./observation.ts";
@@ -23,7 +23,7 @@ export interface Sighting {
 
 export type JudgedFile = Pick<FileStats, "content" | "undated"> & { rowCount: number };
 
-const [FRIDAY, SATURDAY, SUNDAY] = [5, 6, 0];
+const FRIDAY = 5;
 
 export interface Sightings {
   today: Sighting;
@@ -113,16 +113,15 @@ function bySameTime(sightings: Sighting[], isHourly: boolean): (sighting: Sighti
 export function isUsuallyOff({ time, quietness }: Sighting, sameTime: Sighting[]): boolean {
   const alike = sameTime.filter((each) => quietness && each.quietness === quietness).length;
   const unknown = sameTime.filter((each) => quietness === "same rows" && !each.quietness && each.mayRepeat).length;
-  const isWeekend = [SATURDAY, SUNDAY].includes(weekday(time));
-  return alike >= (isWeekend ? 1 : 2) && alike >= (sameTime.length - unknown) / 2;
+  return alike >= (isWeekend(time) ? 1 : 2) && alike >= (sameTime.length - unknown) / 2;
 }
 
 /** Whether the feed was not seen working at this time last week, and it is a time at which many feeds do not. */
 export function isUntried({ time }: Sighting, sameTime: Sighting[], cadence: number): boolean {
   if (sameTime.length > 0 && sameTime.every(({ quietness }) => quietness)) return true;
-  const isWeekend = [FRIDAY, SATURDAY, SUNDAY].includes(weekday(time));
+  const isSomeonesWeekend = isWeekend(time) || weekday(time) === FRIDAY;
   const lastWeek = sameTime.findLast((each) => weekday(each.time) === weekday(time));
   return (
-    (isWeekend && (!lastWeek || lastWeek.quietness !== undefined)) || (isIntraday(cadence) && sameTime.length === 0)
+    (isSomeonesWeekend && (!lastWeek || lastWeek.quietness !== undefined)) || (isIntraday(cadence) && sameTime.length === 0)
   );
 }

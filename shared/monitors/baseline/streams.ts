@@ -1,6 +1,7 @@
 /** A stream is a feed of frequent files whose boundaries mean nothing, so that one small file is no fault. */
 import { sum } from "simple-statistics";
 import { HOUR, MINUTE } from "../../util/time.ts";
+import { isWeekend } from "../detectors/forecast.ts";
 import { FEW_VALUES, RECENT_RUNS, SLIGHT_SHARE } from "../tuning.ts";
 import type { Baseline, PastDelivery } from "./baseline.ts";
 import type { HourTotal } from "./observation.ts";
@@ -39,8 +40,9 @@ export function isInLull(baseline: Baseline, rowCount: number, hours: HourTotal[
   // A file that comes alone after a silence is all that the hour had.
   const isAlone = lastHourOf(baseline).length < 2;
   const rows = isAlone ? (rowsAnHour * span) / HOUR : rowsAnHour;
+  // A weekend that is a little busier than a night is still a weekend.
   return isQuiet(
-    rows,
+    isWeekend(baseline.now.time) ? rows / 2 : rows,
     hours.map((total) => total.rows),
   );
 }

@@ -47,6 +47,7 @@ const hourNumber = (time: number): number => Math.floor((time + 10 * MINUTE) / H
 const modulo = (number: number, cycle: number): number => ((number % cycle) + cycle) % cycle;
 /** 0 is Sunday. The first of January 1970 was a Thursday. */
 export const weekday = (time: number): number => modulo(Math.floor(time / DAY) + 4, 7);
+export const isWeekend = (time: number): boolean => weekday(time) % 6 === 0;
 export const hourOfDay = (time: number): number => modulo(hourNumber(time), 24);
 export const hourOfWeek = (time: number): number => modulo(hourNumber(time), 7 * 24);
 
