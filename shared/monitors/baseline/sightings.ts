@@ -122,6 +122,7 @@ export function isUntried({ time }: Sighting, sameTime: Sighting[], cadence: num
   const isSomeonesWeekend = isWeekend(time) || weekday(time) === FRIDAY;
   const lastWeek = sameTime.findLast((each) => weekday(each.time) === weekday(time));
   return (
-    (isSomeonesWeekend && (!lastWeek || lastWeek.quietness !== undefined)) || (isIntraday(cadence) && sameTime.length === 0)
+    (isSomeonesWeekend && (!lastWeek || lastWeek.quietness !== undefined)) ||
+    (isIntraday(cadence) && sameTime.length === 0)
   );
 }

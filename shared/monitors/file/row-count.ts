@@ -5,10 +5,12 @@ import { DAY } from "../../util/time.ts";
 import type { History } from "../baseline/history.ts";
 import { type FileStats, isFinding, isPublished } from "../baseline/observation.ts";
 import { currentValues, isLearning, type Reading, seriesOf, wholeFiles } from "../baseline/series.ts";
+import { movedToward } from "../column/cross-checks.ts";
 import type { MonitorContext } from "../context.ts";
 import { rowsUnit } from "../detectors/units.ts";
 import { type Finding, finding, subjectOf } from "../finding.ts";
 import { judgeMetric, type Metric, methodOf } from "../judge-metric.ts";
+import { paceOnLikeDays } from "./like-days.ts";
 import { streamPace } from "./stream-pace.ts";
 
 type AcceptedVolume = Pick<FileStats, "emptyIsNormal" | "volumeAcceptedAt">;
@@ -34,16 +36,7 @@ export function judgeRowCount(context: MonitorContext, accepted: AcceptedVolume,
 
   if (isAdaptive && daysOff.today === "holiday") return passes("on a holiday");
   if (isAdaptive && daysOff.isSlack) return passes("at a time that many people take off");
-  if (isAdaptive && context.isStream) {
-    const { series, value, ownPace, paceBefore = 0, ...pace } = streamPace(context, accepted.volumeAcceptedAt);
-    const result = judgeMetric({ ...volumeMetric(value, series, fact), ...pace }, context);
-    // A file of the usual size is not reported for the small ones before it.
-    const expected = result.expected ?? 0;
-    const sharesTheChange = (ownPace - expected) / (value - expected) > 0.5;
-    // Nor is one small file, even where it is half of an hour's files.
-    const isAlone = value < expected && paceBefore > value + (expected - value) / 2;
-    return sharesTheChange && !isAlone ? result : { ...result, severity: "LOW" };
-  }
+  if (isAdaptive && context.isStream) return judgePace(context, accepted.volumeAcceptedAt);
   if (isAdaptive && daysOff.today === "off" && daysOff.quietness === "few rows") {
     const result = judgeMetric(
       { ...volumeMetric(rowCount, daysOffSeries(context), fact), limits: { rise: "LOW" } },
@@ -73,6 +66,28 @@ export function judgeRowCount(context: MonitorContext, accepted: AcceptedVolume,
   if (!isAdaptive && result.state === "breaking") return result;
   // However short the history or wide its range, a working day with no rows is held.
   return { ...result, state: "breaking", severity: daysOff.today === "working" ? "CRITICAL" : "HIGH", isDamage: true };
+}
+
+function judgePace(context: MonitorContext, acceptedAt: string | undefined): Finding {
+  const { series, value, fact, ownPace, paceBefore = 0, ...pace } = streamPace(context, acceptedAt);
+  const judge = (readings: Reading[], details?: Partial<Metric>): Finding =>
+    judgeMetric({ ...volumeMetric(value, readings, fact), ...pace, ...details }, context);
+  const byHour = judge(series);
+  const isInDoubt = byHour.severity !== "HIGH" && movedToward(-1, byHour);
+  const byDay =
+    isInDoubt &&
+    judge(paceOnLikeDays(series, pace.clock.now.time), {
+      keeps: "recent",
+      isCorroborated: true,
+      limits: { fall: "HIGH", rise: "LOW" },
+    });
+  const result = byDay && byDay.severity === "HIGH" ? byDay : byHour;
+  // A file of the usual size is not reported for the small ones before it.
+  const expected = result.expected ?? 0;
+  const sharesTheChange = (ownPace - expected) / (value - expected) > 0.5;
+  // Nor is one small file, even where it is half of an hour's files.
+  const isAlone = value < expected && paceBefore > value + (expected - value) / 2;
+  return sharesTheChange && !isAlone ? result : { ...result, severity: "LOW" };
 }
 
 function volumeMetric(value: number, series: Reading[], fact: string): Metric {

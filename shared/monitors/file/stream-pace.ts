@@ -8,7 +8,7 @@ import { lastHourOf, paceOf } from "../baseline/streams.ts";
 import type { MonitorContext } from "../context.ts";
 import type { Metric } from "../judge-metric.ts";
 
-interface Pace extends Pick<Metric, "value" | "rows" | "series" | "fact" | "keeps" | "clock" | "limits"> {
+interface Pace extends Required<Pick<Metric, "value" | "rows" | "series" | "fact" | "keeps" | "clock" | "limits">> {
   /** The rows an hour, had every file of the last hour been like this one. */
   ownPace: number;
   /** The rows an hour of the files before this one, if the last hour had any. */

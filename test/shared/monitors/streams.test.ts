@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { seeded } from "../../../bench/detection/random.ts";
 import { nextDeadline } from "../../../shared/monitors/arrival/lateness.ts";
 import { BASELINE_RUNS } from "../../../shared/monitors/tuning.ts";
-import { alarmsOf, asJson, causes, DAY, HOUR, MINUTE, openStream, without } from "./feed.ts";
+import { alarmsOf, asJson, causes, DAY, HOUR, isWeekend, MINUTE, openStream, without } from "./feed.ts";
 
 describe("a stream's volume", () => {
   test.each([
@@ -45,6 +45,20 @@ describe("a stream's volume", () => {
     const times = play(DAY + HOUR).map(({ time }) => time);
     const arrivals = times.map((time) => new Date(time).toISOString());
     expect(Date.parse(nextDeadline(contract, arrivals, []).lateAt)).toBeLessThan(times.at(-1) + 4 * gap * MINUTE);
+  });
+
+  test("warns of a fall in the middle of an office's day, and not of its nights, weekends or evenings", () => {
+    const { play, orders, around } = openStream(30 * MINUTE);
+    function officeRows(time) {
+      const hour = new Date(time).getUTCHours();
+      return hour < 8 || hour > 17 ? 3 : isWeekend(time) ? 12 : 50;
+    }
+    const office = (share) => (time) => orders(around(share * officeRows(time), 0.15));
+    expect(alarmsOf(play(9 * DAY + 13 * HOUR, office(1)).slice(-7 * 48))).toEqual([]);
+    const thinned = play(3 * HOUR, office(0.3));
+    expect(causes(thinned[2])).toEqual(["row_count"]);
+    expect(causes(thinned.at(-1))).toEqual(["row_count"]);
+    expect(alarmsOf(play(DAY, office(1)))).toEqual([]);
   });
 
   test("warns when every file shrinks to a fifth", () => {
