@@ -93,10 +93,13 @@ export function statementsFor(permissions: Permission[], resources: StageResourc
         [quarantine.arnForObjects("*/_failed_rows.csv"), quarantine.arnForObjects("*/_good_rows/*")],
       ),
     ],
-    landSmokeFiles: watched.flatMap(({ bucket, prefix }) => [
-      allow(["s3:PutObject", ...READ_TAGS], [bucket.arnForObjects(`${smokeFolder(prefix)}*`)]),
-      ...writeWithKey(bucket.encryptionKey),
-    ]),
+    // `weir smoke` uses only the first location.
+    landSmokeFiles: watched
+      .slice(0, 1)
+      .flatMap(({ bucket, prefix }) => [
+        allow(["s3:PutObject", ...READ_TAGS], [bucket.arnForObjects(`${smokeFolder(prefix)}*`)]),
+        ...writeWithKey(bucket.encryptionKey),
+      ]),
   };
   return permissions.flatMap((permission) => statements[permission]);
 }

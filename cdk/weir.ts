@@ -32,6 +32,7 @@ import { createBucket, createLedgerTable, type Retention } from "./resources/sto
 import { createTimers } from "./resources/timers.ts";
 import { setupArns, setupSettings } from "./setup.ts";
 import { checkProps } from "./synth-checks/props.ts";
+import { oversizedDocuments } from "./synth-checks/sizes.ts";
 import { checkSql } from "./synth-checks/sql.ts";
 
 /** The roles of a stage's functions, for grants that Weir cannot make: Lake Formation, a key's policy, Redshift. */
@@ -219,6 +220,7 @@ export class Weir extends Construct {
       ...analytics.operatorStatements(),
     ]);
     this.addOutputs(stage, resources);
+    this.node.addValidation({ validate: () => oversizedDocuments(this) });
   }
 
   private addOutputs(stage: string, { watched, clean }: StageResources): void {

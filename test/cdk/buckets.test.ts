@@ -67,6 +67,26 @@ describe("a stage on the team's buckets", () => {
   });
 });
 
+describe("ten watched buckets, each with a key", () => {
+  const synthWith = (bucketLength: number, prefixLength: number) => {
+    const watch = Array.from({ length: 10 }, (_, index) => ({
+      bucket: `b${index}`.padEnd(bucketLength, "x"),
+      prefix: `p${index}/`.padStart(prefixLength, "x"),
+      keyArn: keyArn(String(index).repeat(36)),
+    }));
+    return synth(createStageStack(newApp(), "prod", { watch, encryptionKeyArn: keyArn("a".repeat(36)) }));
+  };
+
+  it("fit in AWS's limits with long names", () => {
+    const { PolicyDocument } = synthWith(40, 20).one("IAM::ManagedPolicy", "WeirOperate").properties;
+    expect(JSON.stringify(PolicyDocument).replace(/weir[a-z]+[0-9a-f]{8}/g, "x".repeat(63)).length).toBeLessThan(6144);
+  });
+
+  it("fail the synth if they do not", () => {
+    expect(() => synthWith(63, 250)).toThrow(/^(?=.*policy of \S+Operate)(?=.*event pattern of)(?=.*environment of)/s);
+  });
+});
+
 it("lets a suite read clean:// under the clean prefix alone", () => {
   const suite = {
     source_system_name: "crm",
