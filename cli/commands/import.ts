@@ -19,6 +19,7 @@ interface ImportOptions {
 
 export async function run([path = ""]: string[], options: ImportOptions): Promise<number> {
   const text = readText(path);
+  if (!text.trim()) throw new UsageError(`${path}: is empty`);
   const isDqdl = isRuleset(path, text);
   const { contracts, skipped, differences } = isDqdl ? await importDqdl(text, path, options) : fromOdcs(path, options);
   if (options.out) await writeAll(options.out, contracts, isDqdl ? parse(path).name : "contract");

@@ -69,13 +69,13 @@ function figureKey({ columns, filter, argument }: Rule): string {
 }
 
 /**
- * Finishes the results of the rules that limit change. `earlier` has the figures of the published deliveries, oldest
- * first. Returns the figures that this delivery adds, but for those that are personal.
+ * Finishes the results of the rules that limit change. `earlier` and `later` have the figures of the published
+ * deliveries, oldest first. Returns the figures that this delivery adds, but for those that are personal.
  */
 export function judgeChanges(
   results: Result[],
   rules: Rule[],
-  earlier: (Figures | undefined)[],
+  { earlier, later }: Record<"earlier" | "later", (Figures | undefined)[]>,
   isPersonal: (result: Result) => boolean,
 ): { results: Result[]; figures: Figures } {
   const figures: Figures = {};
@@ -84,8 +84,12 @@ export function judgeChanges(
     if (!rule || result.state !== "learning" || typeof result.observed !== "number") return result;
     const key = figureKey(rule);
     if (!isPersonal(result)) figures[key] = result.observed;
-    const series = earlier.flatMap((kept) => kept?.[key] ?? []);
-    return judgeChange(result, result.observed, series, rule.argument as ChangeLimit);
+    const seriesOf = (deliveries: typeof earlier): number[] => deliveries.flatMap((kept) => kept?.[key] ?? []);
+    const [series, [next]] = [seriesOf(earlier), seriesOf(later)];
+    const limit = rule.argument as ChangeLimit;
+    // An old date in a file's name must not excuse it from the limit.
+    if (series.length === 0 && next !== undefined) return judgeChangeToNext(result, result.observed, next, limit);
+    return judgeChange(result, result.observed, series, limit);
   });
   return { results: judged, figures };
 }
@@ -104,4 +108,10 @@ function judgeChange(result: Result, figure: number, series: number[], limit: Ch
     recent.length > 1 ? `as the ${limit.of} of ${recent.length} earlier deliveries` : "in the previous delivery";
   const message = `${result.message}, against ${withThousands(baseline)} ${source} (${difference}); ${expected}`;
   return { ...result, state: holds ? "passing" : "breaking", expected: baseline, message };
+}
+
+function judgeChangeToNext(result: Result, figure: number, next: number, limit: ChangeLimit): Result {
+  const { holds, difference, expected } = compareWithBaseline(next, figure, limit);
+  const message = `${result.message}, and the next delivery has ${withThousands(next)} (${difference}); ${expected}`;
+  return { ...result, state: holds ? "passing" : "breaking", expected: next, message };
 }

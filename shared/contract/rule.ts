@@ -92,6 +92,7 @@ function toRule(keys: z.output<typeof ruleKeys>, context: z.RefinementCtx): Rule
     severity: keys.is_mandatory ? "CRITICAL" : (keys.severity ?? "HIGH"),
     dimension: keys.dimension,
     skipIfAbsent: false,
+    ...(keys.description && { description: keys.description }),
   };
 }
 

@@ -6,6 +6,7 @@ import type { formatSchemaFor } from "./schemas/format.ts";
 /** A rule with its defaults filled in, its shorthand expanded and its argument validated. */
 export interface Rule {
   id: string;
+  description?: string;
   /** A key of the check catalog. */
   check: string;
   /** Limits the rule to one dataset. If absent, it applies to every dataset that the contract covers. */

@@ -1,3 +1,4 @@
+import { forPastFiles } from "../checks/companions/locate.ts";
 import type { DataFile } from "../formats/types.ts";
 import { assignDataset } from "../gate/deliveries/assign-dataset.ts";
 import { bytesOf, download } from "../gate/deliveries/delivery.ts";
@@ -88,9 +89,10 @@ async function judgeFetched(
   await read;
   const gate = { ...stage, ledger };
   const landedAt = objects[0]?.lastModified ?? "";
-  const placement = await assignDataset(gate, candidates, placeAs, landedAt);
+  const assigned = await assignDataset(gate, candidates, placeAs, landedAt);
+  const placement = { ...assigned, contract: forPastFiles(assigned.contract) };
   const { contract, datedAt } = placement;
   const arrival = { runId, file, placement, job, bytes: bytesOf(objects), arrivedAt: datedAt ?? landedAt };
-  const companions = await fetchCompanions(await locateCompanions(contract, file, { store }, gate), scratch);
+  const companions = await fetchCompanions(await locateCompanions(placement, file, { store }, gate), scratch);
   return { ...(await judgeFilesAndRecord(gate, arrival, { files, companions }, { alert: false, isNew })), contract };
 }

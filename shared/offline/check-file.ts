@@ -91,7 +91,7 @@ async function judge(location: Location, delivery: OpenDelivery, options: CheckF
   };
   // In a bucket the delivery's name is its key, and the address may be that of a folder above it.
   const place = typeof location === "string" ? location : { bucket: location.bucket, key: file };
-  return withCompanions({ path: place, key: file, contract: arrival.placement.contract, gate }, async (companions) => {
+  return withCompanions({ path: place, key: file, placement: arrival.placement, gate }, async (companions) => {
     if (!gate) {
       const subject = { ...arrival, history: memoryHistory() };
       return (await judgeFiles(subject, { files, companions, hashKey: arrival.runId })).run;
@@ -128,11 +128,11 @@ async function listFolder(location: Location, { contract, gate }: CheckFileOptio
 
 /** Runs `work` with the companions of the file at `path`. Any that were downloaded are removed afterwards. */
 export async function withCompanions<Value>(
-  { path, key, contract, gate }: { path: Location; key: string; contract: Contract; gate?: Gate },
+  { path, key, placement, gate }: { path: Location; key: string; placement: Placement; gate?: Gate },
   work: (companions: CompanionFiles) => Promise<Value>,
 ): Promise<Value> {
-  if (companionsOf(contract.rules, key).length === 0) return work({});
+  if (companionsOf(placement.contract.rules, key).length === 0) return work({});
   const { fetchCompanions, locateCompanions } = await import("../gate/judging/companions.ts");
-  const located = await locateCompanions(contract, key, typeof path === "string" ? { path } : path, gate);
+  const located = await locateCompanions(placement, key, typeof path === "string" ? { path } : path, gate);
   return withScratch(async (scratch) => work(await fetchCompanions(located, scratch)));
 }

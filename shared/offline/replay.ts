@@ -1,3 +1,4 @@
+import { forPastFiles } from "../checks/companions/locate.ts";
 import { isNonData } from "../formats/detect.ts";
 import { bytesOf } from "../gate/deliveries/delivery.ts";
 import { judgeFiles } from "../gate/judging/judgement.ts";
@@ -60,7 +61,7 @@ export async function* replayFolder(folder: Folder, { contract, onProgress }: Re
     const file = key.slice(HERE.length) || HERE;
     const name = placeAs.slice(HERE.length);
     dataset ??= placeKey(`${folder.name}/${name}`, [], { contract }).dataset;
-    const placement = placeKey(name, [], { contract, dataset });
+    const placement = placeKey(name, [], { contract: contract && forPastFiles(contract), dataset });
     // A file with no date in its name arrived when it was written, but always after the previous file.
     arrivedAt = placement.datedAt ?? latest(shift(arrivedAt, SECOND), objects[0]?.lastModified ?? arrivedAt);
     const subject = {
@@ -73,7 +74,7 @@ export async function* replayFolder(folder: Folder, { contract, onProgress }: Re
       job,
       history: { recall: (query: HistoryQuery) => Promise.resolve(previous).then(() => history.recall(query)) },
     };
-    const location = { path: folder.locate(key), key: file, contract: placement.contract };
+    const location = { path: folder.locate(key), key: file, placement };
     const { run, observation } = await withCompanions(location, (companions) =>
       folder.withFiles(objects, (files) => judgeFiles(subject, { files, companions, hashKey: HASH_KEY })),
     );

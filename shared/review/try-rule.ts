@@ -31,7 +31,7 @@ export async function tryRule(gate: Gate, rule: Rule, run: RunSummary | undefine
     grain: undefined,
     rules: [await withReferenceFormat(gate, rule)],
   };
-  const located = await locateCompanions(contract, file, { store: gate.landing }, gate);
+  const located = await locateCompanions({ contract, datedAt: run.at }, file, { store: gate.landing }, gate);
   const related = located.flatMap(({ found }) => (found && "objects" in found ? found.objects : []));
   const objects = [...source.objects, ...related];
   const what = related.length > 0 ? `${file}, with the files that the rule needs,` : file;

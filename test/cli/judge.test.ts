@@ -128,6 +128,12 @@ describe("writing contracts", () => {
     expect((await weir(dir, "check bad.csv --contract c.yaml")).status).toBe(1);
   });
 
+  it("import says that an empty file is empty", async () => {
+    expect(await weir(folderWith({ "rules.txt": "\n" }), "import rules.txt")).toMatchObject({
+      stderr: expect.stringContaining("rules.txt: is empty"),
+    });
+  });
+
   it("import prints one table and says what is left, or writes them all and overwrites none", async () => {
     const dir = folderWith({
       "o.yaml": "kind: DataContract\napiVersion: v3.1.0\nschema: [{ name: a }, { name: ../b }]",

@@ -64,7 +64,7 @@ function shareSql({ passes, scope, shareSql: own }: RowTest, filter?: string): s
 /** The check that a condition on the whole file is true. */
 export const wholeFileCheck = (condition: string, filter?: string): ImportedCheck => ({
   check_type: ANY_AGGREGATE,
-  check_against_value: { sql: `case when ${condition} then 1 else 0 end`, min: 1 },
+  check_against_value: { holds: condition },
   filter_condition: filter,
 });
 

@@ -96,17 +96,45 @@ export function withStandardText(sql: string): string {
 const SKIP_QUOTED = `'(?:[^']|'')*'|"(?:[^"]|"")*"`;
 const INFIX = new RegExp(
   String.raw`(?<value>[\p{L}_][\p{L}\p{N}_.]{0,255}(?:\([\w."]*\))?|"[^"]*")\s+(?<not>not\s+)?(?:rlike|regexp)\s+(?<pattern>'(?:[^']|'')*')` +
-    String.raw`|(?<same><=>)|(?<refused>\^|\[|like\s+'[^']*\\)|${SKIP_QUOTED}`,
+    String.raw`|(?<same><=>)|(?<bang>!(?![=<>]))|(?<refused>\^|\[|like\s+'[^']*\\)|${SKIP_QUOTED}`,
   "giu",
 );
 
 function withStandardOperators(sql: string): string {
   return sql.replace(INFIX, (written, ...found) => {
-    const { value, not = "", pattern, same, refused } = found.at(-1) as Record<string, string | undefined>;
+    const { value, not = "", pattern, same, bang, refused } = found.at(-1) as Record<string, string | undefined>;
     if (refused) refuse(refused.length > 1 ? "a backslash in a like pattern" : refused);
+    if (bang) return " not ";
     if (same) return " is not distinct from ";
     return value && !KEYWORDS.has(value.toLowerCase()) ? `(${not}regexp_matches(${value}, ${pattern}))` : written;
   });
+}
+
+/** Splits off the operand that the tokens start with: any sign, then a value, a call or something in brackets. */
+function splitOperand(tokens: Token[]): { operand: Token[]; rest: Token[] } {
+  const start = tokens.findIndex(({ text }) => !/^[\s+-]*$/.test(text));
+  const first = tokens[start];
+  if (!first || KEYWORDS.has(first.text.toLowerCase())) return refuse("this division");
+  const afterHead = tokens.slice(first.text === "(" ? start : start + 1);
+  // The tokens of a number such as .5 or 1e-3 go on past the first.
+  const number = /^(\d*\.?\d*(e[-+]?\d+)?)/i.exec(joinTokens(tokens.slice(start, start + 4)))?.[0] ?? "";
+  let rest =
+    /\d/.test(number) && !first.path
+      ? tokens.slice(start + tokenize(number).length)
+      : splitParenthesized(afterHead).rest;
+  if (/^\s*filter\b/i.test(joinTokens(rest.slice(0, 2))))
+    rest = splitParenthesized(rest.slice(rest[0]?.path ? 1 : 2)).rest;
+  return { operand: tokens.slice(0, tokens.length - rest.length), rest };
+}
+
+/** Dividing by zero gives null in Spark. In DuckDB it gives infinity, which is greater than any bound. */
+function withNullForZeroDivisors(tokens: Token[]): Token[] {
+  const slash = tokens.findIndex(({ text }) => text === "/");
+  if (slash < 0) return tokens;
+  const { operand, rest } = splitOperand(tokens.slice(slash + 1));
+  const divisor = joinTokens(withNullForZeroDivisors(operand));
+  const safe = Number(divisor) ? divisor : ` nullif(${divisor.trim()}, 0)`;
+  return [...tokens.slice(0, slash + 1), ...tokenize(safe), ...withNullForZeroDivisors(rest)];
 }
 
 function withStandardCalls(tokens: Token[]): string {
@@ -140,5 +168,6 @@ export function toDuckDb(sql: string): string {
   const tokens = tokenize(withStandardOperators(joinTokens(tokenize(sql))));
   if (tokens.length > MAX_TOKENS) throw new NotCarried(`its SQL is over the limit of ${MAX_TOKENS} words and signs`);
   if (!hasBalancedParentheses(tokens)) throw new NotCarried("the brackets in its SQL do not match");
-  return withStandardCalls(tokens.map((token) => (token.text.trim() ? token : { text: " " }))).trim();
+  const spaced = tokens.map((token) => (token.text.trim() ? token : { text: " " }));
+  return withStandardCalls(withNullForZeroDivisors(spaced)).trim();
 }

@@ -11,6 +11,7 @@ import { MINUTE } from "../../util/time.ts";
 import { endsOf, mapBounds, type StatisticBounds } from "../bounds.ts";
 import type { ChangeLimit, DifferenceLimit } from "../change.ts";
 import { isoInstant } from "../compare.ts";
+import type { AggregateRange } from "../kinds/aggregate.ts";
 import type { Comparison } from "../kinds/comparison.ts";
 import type { ExtremeBounds } from "../kinds/extreme.ts";
 import type { Bounds } from "../types.ts";
@@ -159,8 +160,23 @@ const aggregateSql = z
   .min(1, AGGREGATE_HELP)
   .refine((sql) => hasBalancedParentheses(tokenize(sql)), "its brackets do not match");
 
-export const aggregateRange: z.ZodType<StatisticBounds & { sql: string }> = packed(
-  z.strictObject({ sql: aggregateSql, ...statisticEnds(number) }).superRefine(checkStatisticEnds),
+/** `sql` and a range, or `holds` alone, which is measured as 1 or 0. */
+export const aggregateRange: z.ZodType<AggregateRange> = packed(
+  z
+    .strictObject({ sql: aggregateSql.optional(), holds: aggregateSql.optional(), ...statisticEnds(number) })
+    .transform(({ sql, holds, ...bounds }, context) => {
+      if (holds === undefined && sql !== undefined) {
+        checkStatisticEnds(bounds, context);
+        return { sql, ...bounds };
+      }
+      if (holds === undefined || sql !== undefined || endsOf(bounds).length > 0) {
+        context.addIssue({
+          code: "custom",
+          message: "give an SQL aggregate as sql with a range, or a condition as holds alone",
+        });
+      }
+      return { holds, sql: `case when (${holds}\n) then 1 else 0 end`, min: 1 };
+    }),
 );
 
 const DIFFERENCE_HELP = "expected an amount such as 500, or a percentage such as -10%";

@@ -9,8 +9,8 @@ import type { Control, Reference } from "../types.ts";
 import type { Sidecar } from "./sidecar.ts";
 
 /** Where to find a companion, and how many milliseconds to wait for it. */
-export type Companion = { id: string; grace: number } & (
-  | { kind: "dataset"; dataset: string }
+export type Companion = { id: string; grace: number } /** With `isPaired`, the file of the same date is wanted. */ & (
+  | { kind: "dataset"; dataset: string; isPaired: boolean }
   | { kind: "reference" | "sidecar"; key: string }
 );
 
@@ -63,9 +63,22 @@ export function companionsOf(rules: Rule[], key: string): Companion[] {
     const grace = Math.max(own, companions.get(id)?.grace ?? 0);
     if (sidecar) companions.set(id, { id, grace, kind: "sidecar", key: sidecarKey(sidecar, key) });
     else if (reference) companions.set(id, { id, grace, kind: "reference", key: reference });
-    else companions.set(id, { id, grace, kind: "dataset", dataset });
+    else {
+      const isPaired = rules.some((one) => one.check === "difference_from_dataset" && companionId(one) === id);
+      companions.set(id, { id, grace, kind: "dataset", dataset, isPaired });
+    }
   }
   return [...companions.values()];
+}
+
+/**
+ * The contract for past files, whose counterparts in other datasets may be gone. A rule that needs one is still a
+ * finding, but it holds no file, which would hide every other finding and keep the file out of the baseline.
+ */
+export function forPastFiles(contract: Contract): Contract {
+  const soften = (rule: Rule): Rule =>
+    targetOf(rule).dataset && rule.severity !== "LOW" ? { ...rule, severity: "MEDIUM" } : rule;
+  return { ...contract, rules: contract.rules.map(soften) };
 }
 
 /** Whether `key` is named like a sidecar of these rules, and so is not data. */

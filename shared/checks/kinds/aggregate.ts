@@ -6,18 +6,24 @@ import { anyOf } from "../../sql/conditions.ts";
 import type { SqlRow } from "../../sql/engine.ts";
 import { Unevaluable } from "../../sql/errors.ts";
 import { splitParenthesized, type Token, tokenize } from "../../sql/tokens.ts";
-import { shortList } from "../../util/text.ts";
+import { oneLine, shortList } from "../../util/text.ts";
 import { describeBounds, type StatisticBounds } from "../bounds.ts";
 import { type ChangeLimit, describeFigure } from "../change.ts";
 import { type Clause, unreadableIn } from "../expressions/bind.ts";
-import { describeColumns, describeFilter, quoteInMessage } from "../plan/judge-rows.ts";
+import { describeColumns, describeFilter, quoteInMessage, stateOf } from "../plan/judge-rows.ts";
 import { planRows } from "../plan/plan-rows.ts";
 import type { BoundRule, RuleOutcome, RulePlan, RuleScope } from "../plan/types.ts";
 import type { CatalogEntry } from "../types.ts";
 import type { Kind } from "./kind.ts";
 import { judgeAggregate, judgeBounds, planAggregate, READERS, roundOffNoise, sumOrCount } from "./statistic.ts";
 
-export interface AggregateCheck extends CatalogEntry<StatisticBounds & { sql: string }> {
+export interface AggregateRange extends StatisticBounds {
+  sql: string;
+  /** Set if the rule gave a condition, which `sql` turns into 1 or 0. */
+  holds?: string;
+}
+
+export interface AggregateCheck extends CatalogEntry<AggregateRange> {
   kind: "aggregate";
 }
 
@@ -89,9 +95,15 @@ export const aggregateKind: Kind<AggregateCheck, FigureRule<AggregateCheck>> = {
   bind: (bound, _file, figure) => [withFigure(bound, figure)],
 
   judge(bound, counts) {
-    const bounds = bound.rule.argument as StatisticBounds;
-    const subject = subjectOf(bound);
+    const bounds = bound.rule.argument as AggregateRange;
     const value = Number(counts.observed ?? Number.NaN);
+    if (bounds.holds !== undefined) {
+      const rows = `The rows${describeFilter(bound)}`;
+      const condition = oneLine(bound.rule.description ?? bounds.holds);
+      const message = `${rows} ${value === 1 ? "meet" : "do not meet"} the condition: ${condition}`;
+      return judgeFigure({ ...bound, exposed: [] }, counts, { state: stateOf(value === 1), message });
+    }
+    const subject = subjectOf(bound);
     const isMasked = bound.exposed.some(({ pii }) => pii);
     const outcome: RuleOutcome = Number.isFinite(value)
       ? judgeBounds(subject, roundOffNoise(value, bounds), bounds, isMasked)

@@ -5,14 +5,14 @@ import type { Result } from "../../model/result.ts";
 import { toCount } from "../../sql/aggregates.ts";
 import type { SqlRow } from "../../sql/engine.ts";
 import { formatPercent, withThousands } from "../../util/numbers.ts";
-import { shortList } from "../../util/text.ts";
+import { oneLine, shortList } from "../../util/text.ts";
 import type { BoundRule, RuleOutcome } from "./types.ts";
 
 const MAX_QUOTED_LENGTH = 120;
 
 export const stateOf = (holds: boolean): Result["state"] => (holds ? "passing" : "breaking");
 
-export const quoteInMessage = (sql: string): string => sql.replace(/\s+/g, " ").slice(0, MAX_QUOTED_LENGTH);
+export const quoteInMessage = (sql: string): string => oneLine(sql.replace(/\s+/g, " "), MAX_QUOTED_LENGTH);
 
 export const describeFilter = ({ rule }: BoundRule): string =>
   rule.filter ? ` where ${quoteInMessage(rule.filter)}` : "";

@@ -5,10 +5,13 @@ import { dirname, posix, resolve } from "node:path";
 import { type Companion, type CompanionFiles, companionsOf } from "../../checks/companions/locate.ts";
 import type { DataFile } from "../../formats/types.ts";
 import { type DatasetRecord, datasetKey } from "../../ledger/datasets.ts";
-import type { Contract } from "../../model/contract.ts";
+import { walkListing } from "../../ledger/listing.ts";
+import type { Contract, Placement } from "../../model/contract.ts";
 import type { ObjectStore, StoredObject } from "../../model/object-store.ts";
+import type { RunSummary } from "../../model/records.ts";
 import { isFailure } from "../../model/result.ts";
 import type { Run } from "../../model/run.ts";
+import { collect } from "../../util/collections.ts";
 import { age, shift } from "../../util/time.ts";
 import { arrivalOf, type Delivery, type DeliverySource, download, versionOf } from "../deliveries/delivery.ts";
 import { namesParts, publishedParts } from "../parts/published.ts";
@@ -24,28 +27,30 @@ type Found = DeliverySource | { files: DataFile[] };
 export interface LocatedCompanion {
   companion: Companion;
   found?: Found;
+  /** What was found is from before the judged file's date, and stands in for a file that has not passed yet. */
+  isBehind?: boolean;
 }
 
 /** Looks for each companion of the file `key`. Without a gate, nothing that was published can be found. */
 export function locateCompanions(
-  contract: Contract,
+  { contract, datedAt }: Pick<Placement, "contract" | "datedAt">,
   key: string,
   origin: Origin,
   gate?: Gate,
 ): Promise<LocatedCompanion[]> {
-  async function locate(companion: Companion): Promise<Found | undefined> {
+  async function locate(companion: Companion): Promise<Omit<LocatedCompanion, "companion">> {
     switch (companion.kind) {
       case "dataset":
-        return gate && lastPassed(gate, companion.dataset);
+        return gate ? locatePassed(gate, companion.dataset, companion.isPaired ? datedAt : undefined) : {};
       case "reference":
-        return locateReference(companion.key, contract, origin, gate);
+        return { found: await locateReference(companion.key, contract, origin, gate) };
       case "sidecar":
-        if ("store" in origin) return inStore(origin.store, companion.key);
-        return beside(origin, posix.relative(posix.dirname(key), companion.key));
+        if ("store" in origin) return { found: await inStore(origin.store, companion.key) };
+        return { found: await beside(origin, posix.relative(posix.dirname(key), companion.key)) };
     }
   }
   const wanted = companionsOf(contract.rules, key);
-  return Promise.all(wanted.map(async (companion) => ({ companion, found: await locate(companion) })));
+  return Promise.all(wanted.map(async (companion) => ({ companion, ...(await locate(companion)) })));
 }
 
 /** Looks beside the contract, then in the clean bucket. For a named file, then beside it and in the working folder. */
@@ -61,9 +66,25 @@ async function locateReference(
   return (await beside(origin, name)) ?? onDisk(name);
 }
 
-async function lastPassed(gate: Gate, dataset: string): Promise<Found | undefined> {
-  const passed = (await gate.ledger.get<DatasetRecord>(datasetKey(dataset)))?.doc.lastPassed;
-  return passed && ("key" in passed ? inClean(gate, passed.key) : onDisk(passed.path, passed.modified));
+/** Finds a dataset's published file of `date` if there is one, and otherwise its latest passed file. */
+async function locatePassed(
+  gate: Gate,
+  dataset: string,
+  date?: string | null,
+): Promise<Omit<LocatedCompanion, "companion">> {
+  const latest = (await gate.ledger.get<DatasetRecord>(datasetKey(dataset)))?.doc.lastPassed;
+  if (!latest) return {};
+  const ofDate = date && date < latest.at && (await publishedOn(gate, dataset, date));
+  if (ofDate) return { found: ofDate };
+  const found = await ("key" in latest ? inClean(gate, latest.key) : onDisk(latest.path, latest.modified));
+  return { found, isBehind: !!date && latest.at < date };
+}
+
+async function publishedOn(gate: Gate, dataset: string, date: string): Promise<Found | undefined> {
+  const runs = await collect(walkListing<RunSummary>(gate.ledger, "run", { dataset, from: date, to: date }));
+  const published = runs.map(({ doc }) => doc).filter(({ state }) => state === "published" || state === "released");
+  const last = published.sort((a, b) => a.arrived_at.localeCompare(b.arrived_at)).at(-1);
+  return last && inClean(gate, last.file);
 }
 
 const beside = (origin: NamedOrigin, name: string): Promise<Found | undefined> =>
@@ -99,12 +120,12 @@ export async function fetchCompanions(located: LocatedCompanion[], scratch: stri
   return files;
 }
 
-/** The companions that may still come within their grace period: missing, or left from long before this delivery. */
+/** The companions that may still come within their grace period: missing, behind, or left from long before this delivery. */
 export function stillAwaited(located: LocatedCompanion[], delivery: Delivery): LocatedCompanion[] {
-  return located.filter(({ companion: { grace }, found }) => {
+  return located.filter(({ companion: { grace }, found, isBehind }) => {
     if (age(arrivalOf(delivery)) >= grace) return false;
     const isOld = ({ lastModified }: StoredObject): boolean => lastModified < shift(delivery.landedAt, -grace);
-    return !found || ("store" in found && found.objects.every(isOld));
+    return !found || isBehind || ("store" in found && found.objects.every(isOld));
   });
 }
 

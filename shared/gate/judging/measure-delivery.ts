@@ -55,9 +55,9 @@ export async function measureDelivery(
   request: DeliveryRequest,
 ): Promise<MeasuredDelivery | { waiting: Waiting }> {
   const { subject, source, scratch, waiting, crashes } = request;
-  const located = await locateCompanions(subject.placement.contract, subject.file, { store: gate.landing }, gate);
+  const located = await locateCompanions(subject.placement, subject.file, { store: gate.landing }, gate);
   const awaited = stillAwaited(located, delivery);
-  const isMissing = awaited.some(({ found }) => !found);
+  const isMissing = awaited.some(({ found, isBehind }) => !found || isBehind);
   const wouldFailAgain = awaited.length > 0 && waiting.failedAgainst === versionsOf(awaited);
   if (isMissing || wouldFailAgain) return { waiting };
   const [companions, { hashKey }] = await Promise.all([fetchCompanions(located, scratch), stageIdentity(gate.ledger)]);

@@ -5,7 +5,7 @@ import type { Measurement } from "../../measure/types.ts";
 import type { Rule } from "../../model/contract.ts";
 import type { Result } from "../../model/result.ts";
 import type { History } from "../../monitors/baseline/history.ts";
-import { isPublished } from "../../monitors/baseline/observation.ts";
+import { isPublished, type Observation } from "../../monitors/baseline/observation.ts";
 import { statesValue, withoutValues } from "../../verdict/without-values.ts";
 
 /**
@@ -15,14 +15,15 @@ import { statesValue, withoutValues } from "../../verdict/without-values.ts";
 export function rulesAgainstHistory(
   { results, columns }: Measurement,
   rules: Rule[],
-  { earlier }: History,
+  { earlier, later }: History,
 ): { results: Result[]; figures?: Figures } {
   const personal = new Set(columns.filter(({ pii }) => pii).map(({ name }) => name));
   const exposes = (result: Result): boolean =>
     statesValue(result) &&
     [result.column, ...(result.column?.split(", ") ?? [])].some((name) => personal.has(name ?? ""));
-  const published = earlier.filter(isPublished).map(({ figures }) => figures);
-  const judged = judgeChanges(results, rules, published, exposes);
+  const figuresOf = (observations: Observation[]): (Figures | undefined)[] =>
+    observations.filter(isPublished).map(({ figures }) => figures);
+  const judged = judgeChanges(results, rules, { earlier: figuresOf(earlier), later: figuresOf(later) }, exposes);
   return {
     results: judged.results.map((result) => (exposes(result) ? withoutValues(result) : result)),
     figures: Object.keys(judged.figures).length > 0 ? judged.figures : undefined,

@@ -138,6 +138,14 @@ const OUTCOMES = [
   [String.raw`RowCount = 2 where "word rlike '^\\w+' and nvl(n, 0) <=> n"`, true],
   [`RowCount = 3 where "upper(word) not rlike 'A'"`, true],
   ['RowCount = 2 where "datediff(current_date(), `day`) > 2"', true],
+  ['RowCount = 2 where "id / n > 0"', true],
+  ['RowCount = 2 where "id / -(n / 1e-1) * 2 < 0"', true],
+  ['RowCount = 0 where "id / 0.0 > 0 or id / abs(n) > 1"', true],
+  ['RowCount = 1 where "id / .5 = 2"', true],
+  ['CustomSql "select id from primary where id / n > 0" with threshold > 0.5', false],
+  ['CustomSql "select count(*) / count(*) filter (where n > 0) from primary" = 2.5', true],
+  ['CustomSql "select max(id) / min(n) from primary" > 1', false],
+  ['RowCount = 1 where "!(n > 0) and id != 2"', true],
   ['RowCount = 1 where "day >= date_sub(current_date, 1)"', true],
 
   ['(IsComplete "id") and (IsUnique "id")', true],
@@ -192,4 +200,11 @@ test("a value that is not of the rule's type fails its row, and counts toward th
     [">=", ">"].map((operator) => `${rule} with threshold ${operator} 0.5`),
   );
   expect(await outcomesOf(rules, textFile("n,day\n1,2027-01-02\noops,soon\n"))).toEqual([true, false, true, false]);
+});
+
+test("a failing or is reported in the ruleset's own words", async () => {
+  const either = '(ColumnValues "n" > 5) or (Completeness "word" > 0.99)';
+  const { contracts } = await importDqdl(`Rules = [${either}]`, "a.dqdl");
+  const { result } = await measure(await tableFile("csv", COLUMNS, ROWS), { rules: contracts[0].rules });
+  expect(result("n_column_values_or").message).toBe(`The rows do not meet the condition: ${either}`);
 });

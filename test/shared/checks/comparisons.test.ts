@@ -2,15 +2,20 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parseContract, parseRule } from "../../../shared/contract/parse.ts";
+import { backfill } from "../../../shared/offline/backfill.ts";
 import { replay } from "../../../shared/offline/replay.ts";
 import { reviewRun } from "../../../shared/review/decisions.ts";
 import { getRun } from "../../../shared/review/queries.ts";
 import { findRuleSqlProblem } from "../../../shared/sql/vet/rules.ts";
+import { collect } from "../../../shared/util/collections.ts";
 import { withScratch } from "../../../shared/util/temporary.ts";
+import { MINUTE } from "../../../shared/util/time.ts";
 import { withoutValues } from "../../../shared/verdict/without-values.ts";
+import { useClock } from "../../support/clock.ts";
 import { SIGNATURE, testGate } from "../../support/gate.ts";
 import { measure, rule, textFile } from "../measure/measuring.ts";
 
+const tick = useClock();
 const MANDATORY = { is_mandatory: true };
 const rows = (count, first = 0) =>
   `id,amount\n${Array.from({ length: count }, (_, n) => `${first + n},10`).join("\n")}\n`;
@@ -64,6 +69,14 @@ describe("change_from_previous", () => {
     expect([held.action, (await land("orders/2027-01-03.csv", rows(41))).action]).toEqual(["BLOCK", "PASS"]);
   });
 
+  test("a file dated before all others is compared with the next one", async () => {
+    const rules = [rule("r", "change_from_previous", null, [0, 2], MANDATORY)];
+    const { land } = await testGate({ contracts: [{ dataset: "orders", rules }] });
+    await land("orders/2027-01-01.csv", rows(20));
+    expect(await land("orders/2026-01-01.csv", rows(21))).toMatchObject({ action: "BLOCK" });
+    expect(await land("orders/2026-01-02.csv", rows(19))).toMatchObject({ action: "PASS" });
+  });
+
   test("the gate keeps the figure in the ledger, and an edited rule starts afresh", async () => {
     const contractWith = (column) => ({
       dataset: "orders",
@@ -98,6 +111,46 @@ describe("difference_from_dataset", () => {
     ["no other file", undefined, {}, null, "error"],
   ])("%s", async (_, other, limit, column, state) => {
     expect(await against(other, limit, column)).toMatchObject({ state });
+  });
+
+  const SAME_COUNT = rule("r", "difference_from_dataset", null, { dataset: "orders" }, MANDATORY);
+  const paired = () => testGate({ contracts: [{ dataset: "invoices", rules: [SAME_COUNT] }] });
+
+  test.each([
+    [10, "BLOCK"],
+    [12, "PASS"],
+  ])("a file of %i rows waits for the other dataset's file of its date", async (count, action) => {
+    const { land, drain, runs } = await paired();
+    await land("orders/2027-01-01.csv", rows(10));
+    expect(await land("invoices/2027-01-02.csv", rows(count))).toBeUndefined();
+    await land("orders/2027-01-02.csv", rows(12));
+    tick(5 * MINUTE);
+    await drain();
+    expect(await runs({ dataset: "invoices" })).toMatchObject([{ action }]);
+  });
+
+  test("after its grace, a file is compared with the latest one", async () => {
+    const { land, drain, runs } = await paired();
+    await land("orders/2027-01-01.csv", rows(10));
+    await land("invoices/2027-01-02.csv", rows(10));
+    tick(16 * MINUTE);
+    await drain();
+    expect(await runs({ dataset: "invoices" })).toMatchObject([{ action: "PASS" }]);
+  });
+
+  test("a late file is compared with the other dataset's file of its date", async () => {
+    const { land } = await paired();
+    await land("orders/2027-01-01.csv", rows(10));
+    await land("orders/2027-01-02.csv", rows(12));
+    expect(await land("invoices/2027-01-01.csv", rows(10))).toMatchObject({ action: "PASS" });
+    expect(await land("invoices/2027-01-01.csv", rows(12))).toMatchObject({ action: "BLOCK" });
+  });
+
+  test("a replay and a backfill report the rule, and hold no file for want of the other dataset", async () => {
+    expect(await replayed(sized(10), [SAME_COUNT])).toMatchObject([{ state: "error", action: "LOG" }]);
+    const { gate, upload } = await paired();
+    upload("invoices/2027-01-01.csv", rows(10));
+    expect(await collect(backfill(gate, gate.landing, ""))).toMatchObject([{ action: "LOG" }]);
   });
 
   test("the gate compares with the other dataset's latest file, and keeps its personal total out", async () => {
@@ -164,3 +217,10 @@ test.each([
   const vet = async () => findRuleSqlProblem(parseRule(rule("r", "aggregate_in_range", null, { sql, min: 0 })));
   expect(await vet().catch(String)).toMatch(cause);
 });
+
+test.each([{ holds: "count(*) > 1", min: 1 }, { holds: "true", sql: "1" }, { min: 1 }])(
+  "the aggregate %j is refused",
+  (argument) => {
+    expect(() => parseRule(rule("r", "aggregate_in_range", null, argument))).toThrow("or a condition as holds alone");
+  },
+);

@@ -35,3 +35,17 @@ test.each([30, 32, 34])("a backfill that fails at request %i goes on where it st
   expect(await runs()).toHaveLength(FILES);
   expect((await getDataset(gate, "orders")).status.last_run.run_id).toBe(taught.at(-1).run_id);
 });
+
+test("a backfill of a stage with several prefixes gives each file the contract and dataset that the gate would", async () => {
+  const settings = { prefixes: ["raw/", "vendors/"] };
+  const contracts = [{ match: "orders/**", columns: ORDERS.columns }];
+  const [past, live] = [await testGate({ contracts, settings }), await testGate({ contracts, settings })];
+  const keys = ["raw/orders/2026-01-10.csv", "vendors/orders/2026-01-11.csv"];
+  const landed = [];
+  for (const key of keys) {
+    past.upload(key, badOrders());
+    landed.push(await live.land(key, badOrders()));
+  }
+  const taught = await collect(backfill(past.gate, past.gate.landing, ""));
+  expect(taught).toMatchObject(landed.map(({ file, dataset }) => ({ file, dataset, action: "BLOCK" })));
+});
