@@ -72,9 +72,11 @@ describe("ten watched buckets, each with a key", () => {
     const watch = Array.from({ length: 10 }, (_, index) => ({
       bucket: `b${index}`.padEnd(bucketLength, "x"),
       prefix: `p${index}/`.padStart(prefixLength, "x"),
-      keyArn: keyArn(String(index).repeat(36)),
+      keyArn: keyArn(`1234abcd-12ab-34cd-56ef-12345678901${index}`),
     }));
-    return synth(createStageStack(newApp(), "prod", { watch, encryptionKeyArn: keyArn("a".repeat(36)) }));
+    return synth(
+      createStageStack(newApp(), "prod", { watch, encryptionKeyArn: keyArn("1234abcd-12ab-34cd-56ef-12345678901a") }),
+    );
   };
 
   it("fit in AWS's limits with long names", () => {
