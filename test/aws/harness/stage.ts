@@ -136,7 +136,7 @@ export async function deployStage(
 
     /** An S3 client for a role from outside the stack. Only the buckets' policies hold it back. */
     s3As(role: string) {
-      policies[role] = [{ Effect: "Allow", Action: "s3:*", Resource: "*" }];
+      policies[role] = [{ Effect: "Allow", Action: ["s3:*", "kms:*"], Resource: "*" }];
       return new S3Client({ ...moto.config, endpoint: proxy.url, credentials: { ...OWN, accessKeyId: role } });
     },
 
