@@ -79,7 +79,9 @@ export function daysOffOf(
 
   const evidence = evidenceOf(closures, working);
   const isItsHoliday = (time: number): boolean =>
-    !isIntraday(baseline.cadence) && isHoliday(dayOf({ time }), calendar, evidence);
+    !isIntraday(baseline.cadence) &&
+    !evidence.worked.includes(dayOf({ time })) &&
+    isHoliday(dayOf({ time }), calendar, evidence);
   const rests = (time: number): boolean => !working.some((each) => weekday(each.time) === weekday(time));
   if (isSlow && isSlackDay(today.time, isItsHoliday, rests))
     return { ...as(quietness ? "possible" : "working"), isSlack: true };

@@ -30,9 +30,10 @@ export function crossChecked(findings: Finding[]): Finding[] {
 
 /** One outlier moves a mean and leaves the typical size alone. Without a sample, the mean is all there is. */
 function isOutlier(mean: Finding, magnitude?: Finding, zeros?: Finding): boolean {
+  // A steady mean that collapses has lost its largest values, which were no outliers.
+  if (logChange(mean) <= -Math.log(FACTOR_CHANGE.huge) && (mean.lower ?? 0) > 0) return false;
   if (!magnitude) return zeros !== undefined;
   const side = Math.sign(logChange(mean));
-  if (side < 0 && zeros && movedToward(1, zeros)) return false;
   const enough = Math.min(Math.abs(logChange(mean)) / 2, Math.log(FACTOR_CHANGE.small));
   return !(movedToward(side, magnitude) && side * logChange(magnitude) >= enough);
 }

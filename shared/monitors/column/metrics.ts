@@ -272,9 +272,10 @@ export const COLUMN_METRICS = {
     },
   }),
   mean: {
-    ...statistic("mean", "mean", "Its mean. It warns only if `magnitude` moved too"),
+    ...statistic("mean", "mean", "Its mean. It warns only if it collapsed, or `magnitude` moved too"),
     roles: ["measure"],
-    isHarmless: isNearlyAllZero,
+    isHarmless: (facts: ColumnFacts): boolean =>
+      isNearlyAllZero(facts) && facts.sound.some(({ stats }) => (stats.metrics.zero_ratio ?? 0) > 0.5),
   },
   max: { ...statistic("max", "maximum", "Its maximum. Only the newest date warns"), roles: ["date"] },
   min: { ...statistic("min", "minimum", "Its minimum. Only an oldest date that leaps back warns"), roles: ["date"] },

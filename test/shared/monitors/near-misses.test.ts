@@ -41,3 +41,14 @@ test("typos in a short list are reported even if its first files each brought a 
   });
   expect(feed.deliver(feed.orders(200, mistyped)).result("distinct_count:status").severity).toBe("HIGH");
 });
+
+test("a short report that loses its one large figure warns", () => {
+  const feed = openFeed();
+  const report = (largest) =>
+    [largest, 9000, 4000, 900, 300, 80, 20, 5, 0, 0].map((count, tool) => ({
+      tool: `tool ${"abcdefghij"[tool]}`,
+      count: count && feed.around(count, 0.4),
+    }));
+  for (let day = 0; day < 20; day++) feed.deliver(report(4_000_000));
+  expect(feed.deliver(report(0)).result("mean:count").severity).toBe("HIGH");
+});
