@@ -20,10 +20,10 @@ import { ambiguousDatesAdvice } from "../profile/values/read.ts";
 import { shareScan } from "../sql/aggregates.ts";
 import type { SqlRow } from "../sql/engine.ts";
 import { isOutOfResources, QueryError, Unevaluable } from "../sql/errors.ts";
+import { numberedRows } from "../sql/numbered-rows.ts";
 import { slowWords } from "../sql/vet/slow-sql.ts";
 import { chunks, groupBy } from "../util/collections.ts";
 import { withThousands } from "../util/numbers.ts";
-import { numberedRows } from "./bad-rows/places.ts";
 
 const SAMPLE_ROWS = 10;
 const SAMPLE_COLUMNS = 40;
@@ -194,7 +194,7 @@ async function judgeAndSample({ bound, plan }: PlannedRule, rows: SqlRow[], file
   const mayBeBlank = bound.items || columns.every(({ profile }) => profile.nulls > 0);
   const others = mayBeBlank ? file.fields.filter((field) => !columns.includes(field)).slice(0, CONTEXT_COLUMNS) : [];
   const select = [...selectSampleCells([...columns, ...others], file), ...(file.locate ? ["weir_row"] : [])];
-  const failed = plan.failedRows(file.locate ? numberedRows(file.table) : file.table, SAMPLE_ROWS);
+  const failed = plan.failedRows(sampledRows(plan, [...columns, ...others], file), SAMPLE_ROWS);
   const sql = `select ${select.join(", ")} from ${failed} limit ${SAMPLE_ROWS}`;
   const samples = (await file.engine.query(sql, timeLimit([bound], file))).map((row) => {
     const cells = toSampleRow(columns, row, file);
@@ -204,6 +204,14 @@ async function judgeAndSample({ bound, plan }: PlannedRule, rows: SqlRow[], file
     return { ...file.locate?.(Number(row.weir_row)), ...shown };
   });
   return { ...judged, result: { ...result, samples }, isPerRow };
+}
+
+/** Where to look for samples. A rule's suspects save a scan of the file, if they have all that showing a cell needs. */
+function sampledRows({ suspects }: RulePlan, shown: ProfiledField[], { table, locate }: FileContext): string {
+  if (suspects && shown.every(({ sql, mayHoldPii }) => suspects.columns.includes(sql) && !mayHoldPii)) {
+    return suspects.table;
+  }
+  return locate ? numberedRows(table) : table;
 }
 
 /** A window function looks at other rows. */

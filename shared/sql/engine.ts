@@ -25,7 +25,9 @@ export interface Engine {
 export type VettedSql = { tree: SqlTree } | { problem: string };
 
 export interface Suspects {
+  /** Has `columns`, and each row's number in the whole table as `weir_row`. */
   table: string;
+  columns: string[];
   /** How many rows met the condition. */
   evaluated: number;
 }

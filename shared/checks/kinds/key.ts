@@ -137,6 +137,7 @@ function planKey(bound: KeyRule, scope: RuleScope, context: ValueContext): RuleP
       unreadable: `sum(case when ${isUnusable} then copies else least(unsure, ${failed}) end)`,
     },
     failedRows: (table, sampleSize) => failedCopies(keyed, searched, table, table !== scope.table, sampleSize),
+    suspects,
   };
 }
 

@@ -4,6 +4,7 @@ import type { Result } from "../../model/result.ts";
 import type { ColumnFinder } from "../../profile/column-names.ts";
 import type { ProfiledField, QueryContext } from "../../profile/field.ts";
 import type { AggregateSource } from "../../sql/aggregates.ts";
+import type { Suspects } from "../../sql/engine.ts";
 import type { Companions } from "../companions/locate.ts";
 import type { Binding, ChosenReadings, Clause } from "../expressions/bind.ts";
 import type { Check } from "../types.ts";
@@ -81,6 +82,8 @@ export interface RulePlan extends AggregateSource {
   aggregates: Record<string, string>;
   /** A FROM clause with the failed rows of `table`. With `sampleSize` it may stop after that many. */
   failedRows(table: string, sampleSize?: number): string;
+  /** A few rows among which are all that fail. */
+  suspects?: Suspects;
 }
 
 export type RuleOutcome = Pick<

@@ -9,11 +9,12 @@ import { columnNames } from "../../formats/names.ts";
 import { openRowFile, toField } from "../../formats/rows/row-file.ts";
 import type { Contract } from "../../model/contract.ts";
 import type { ProfiledField } from "../../profile/field.ts";
+import { numberedRows } from "../../sql/numbered-rows.ts";
 import { quoteText } from "../../sql/quote.ts";
 import { chunks } from "../../util/collections.ts";
 import { brokenRules, type LoadedRows, selectFailures } from "./failures.ts";
 import { maskedPartName, maskedValues } from "./masking.ts";
-import { countMalformed, type LinedPart, numberedRows } from "./places.ts";
+import { countMalformed, type LinedPart } from "./places.ts";
 import { cutAtLines, rawCodec } from "./raw-text.ts";
 
 const LINES_PER_WRITE = 50_000;

@@ -2,10 +2,10 @@ import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import { columnNames } from "../../formats/names.ts";
 import type { ProfiledField } from "../../profile/field.ts";
+import { numberedRows } from "../../sql/numbered-rows.ts";
 import { quoteName, quoteText } from "../../sql/quote.ts";
 import { type LoadedRows, selectFailures } from "./failures.ts";
 import { maskedValues } from "./masking.ts";
-import { numberedRows } from "./places.ts";
 
 /** These rows are stored beside the whole file, so only the contract masks any column. */
 const isMaskedByContract = ({ profile }: ProfiledField): boolean =>

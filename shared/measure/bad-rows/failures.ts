@@ -3,10 +3,11 @@
 import type { Relation } from "../../formats/types.ts";
 import type { Field } from "../../profile/field.ts";
 import type { Session } from "../../sql/duckdb/session.ts";
+import { numberedRows } from "../../sql/numbered-rows.ts";
 import { quoteText } from "../../sql/quote.ts";
 import type { Evaluation } from "../evaluate-rules.ts";
 import type { MeasuredRelation } from "../measure-relation.ts";
-import { type LinedPart, numberedRows } from "./places.ts";
+import type { LinedPart } from "./places.ts";
 
 /** A measured delivery whose rows are still in its session. */
 export interface LoadedRows extends MeasuredRelation {

@@ -11,10 +11,6 @@ export interface LinedPart {
   rowsBefore: number;
 }
 
-/** A FROM clause that adds each row's number, as `weir_row`. */
-export const numberedRows = (table: string): string =>
-  `(select *, row_number() over () as weir_row from ${table}) numbered`;
-
 /** Returns no parts if the format has no lines. */
 export function linedParts({ sources = [] }: Pick<Relation, "sources">, rowCount: number): LinedPart[] {
   const parts: LinedPart[] = [];

@@ -5,11 +5,15 @@
 import type { DuckDBMaterializedResult } from "@duckdb/node-api";
 import duckdb from "@duckdb/node-bindings";
 import type { Engine } from "../engine.ts";
+import { numberedRows } from "../numbered-rows.ts";
 import type { Session } from "./session.ts";
 
 const MAX_REPEATED_HASHES = 20_000;
-/** Hashes are split into buckets so that each bucket's hash table fits in the processor's cache. */
-const BUCKET = { average: 14_000, capacity: 16_384, slots: 65_536 };
+/**
+ * Hashes are split into buckets so that each bucket's hash table fits in the processor's cache. The capacity is no power
+ * of two, or the ends of all buckets would compete for the same few places in that cache.
+ */
+const BUCKET = { average: 14_000, capacity: 16_392, slots: 65_536 };
 
 interface Buckets {
   /** Each hash as its low and its high 32 bits. Bucket `b` starts at hash `b * BUCKET.capacity`. */
@@ -77,8 +81,10 @@ export function suspectFinder(run: Session["run"], keep: NonNullable<Engine["kee
     const repeated = repeatedHashes(hashes);
     if (!repeated) return undefined;
     const evaluated = hashes.rowCount;
-    if (repeated.size === 0) return { evaluated, table: `(select * from ${table} where false)` };
+    if (repeated.size === 0)
+      return { evaluated, table: `(select *, 0 as weir_row from ${table} where false)`, columns };
     const listed = `select cast(unnest(string_split('${[...repeated].join()}', ',')) as ubigint)`;
-    return { evaluated, table: await keep(`select ${columns.join(", ")} from ${table} where ${hash} in (${listed})`) };
+    const suspects = `select ${columns.join(", ")}, weir_row from ${numberedRows(table)} where ${hash} in (${listed})`;
+    return { evaluated, table: await keep(suspects), columns };
   };
 }
