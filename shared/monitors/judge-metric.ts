@@ -44,12 +44,13 @@ export function judgeMetric(metric: Metric, context: MonitorContext): Finding {
   const method = methodOf(name, column, context);
   const series = method === "adaptive" ? metric.series : (metric.asTaken ?? metric.series);
   const detectorContext = detectorContextFor(metric, context);
-  const exact = isLearning(series) ? undefined : DETECTORS[method]({ ...metric, series }, detectorContext);
+  const observed = series === metric.series ? metric : { ...metric, series };
+  const exact = isLearning(series) ? undefined : DETECTORS[method](observed, detectorContext);
   if (!exact) return finding(name, column, { ...stillLearning(metric.fact, series.length), observed: value });
 
   const detection = method === "adaptive" ? forDisplay(exact, metric) : exact;
   const grading = method === "adaptive" && name === "row_count" ? "adaptiveRowCount" : method;
-  const graded = severityOf(grading, { ...detection, value, unit, deviation: deviationOf(value, detection.expected) });
+  const graded = severityOf(grading, { value, unit, deviation: deviationOf(value, detection.expected), ...detection });
   const figures = figuresOf(metric, detection, method === "adaptive");
   if (!graded) return finding(name, column, { state: "passing", ...figures });
   if (method !== "adaptive") return finding(name, column, { state: "breaking", severity: graded, ...figures });
@@ -130,12 +131,8 @@ function forDisplay(detection: Detection, { name, unit, value, series }: Metric)
   const isNeverNegative = unit.name === "number" && series.every((reading) => reading.value >= 0);
   const least = name === "row_count" ? 1 : isNeverNegative ? Math.min(0, value) : Number.NEGATIVE_INFINITY;
   const lower = Math.min(Math.max(detection.lower, least), detection.expected);
-  return {
-    ...detection,
-    expected: rounded(detection.expected),
-    lower: rounded(lower),
-    upper: rounded(detection.upper),
-  };
+  const { expected, upper, zScore, excess, effect, rows } = detection;
+  return { expected: rounded(expected), lower: rounded(lower), upper: rounded(upper), zScore, excess, effect, rows };
 }
 
 type Figures = Pick<Result, "observed" | "expected" | "lower" | "upper" | "deviation" | "z_score" | "message">;

@@ -46,7 +46,7 @@ export function seriesOf<Stats extends Marked, Value>(
     const mark = stats.marks?.[monitor];
     if (mark === "settled") startNewNormal(openWarnings(series));
     const isAccepted = delivery.standing === "normal";
-    const isSuspect = isFinding(mark) || (!mark && (stats.suspect || delivery.learned.suspect));
+    const isSuspect = mark ? isFinding(mark) : stats.suspect || delivery.learned.suspect;
     const { step, time } = delivery;
     const rows = rowsOf(stats, delivery.rowCount);
     const reading = { step, time, value, rows, mark, teaches: isAccepted || !isSuspect, restarts: false };

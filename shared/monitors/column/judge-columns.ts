@@ -108,7 +108,7 @@ function metricsOf(stats: ColumnStats, facts: ColumnFacts, context: MonitorConte
       fact: entry.describe(stats.name, entry.unit.format(value)),
       limits: isWatched && !isHarmless ? undefined : INFORMS,
     };
-    return { ...(entry.adjust?.(figure, facts, context) ?? figure), name, column: stats.name, isWatched };
+    return { name, column: stats.name, isWatched, ...(entry.adjust?.(figure, facts, context) ?? figure) };
   });
 }
 

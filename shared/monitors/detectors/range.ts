@@ -92,16 +92,15 @@ function centreToward(side: Side, fit: Forecast, { keeps }: Observed): number {
 }
 
 /** The latest values of the current normal, in order of size. Those of much smaller files are mostly chance. */
-function recentLevels({ series, rows, unit }: Observed, usualRows: number): number[] {
-  return currentReadings(series)
+function recentLevels({ series, rows, unit }: Observed, usualRows: number): Float64Array {
+  const comparable = currentReadings(series)
     .slice(-RECENT_RUNS)
-    .filter((reading) => reading.rows >= Math.min(rows, usualRows) / 2)
-    .map(({ value }) => unit.toScale(value))
-    .sort((a, b) => a - b);
+    .filter((reading) => reading.rows >= Math.min(rows, usualRows) / 2);
+  return new Float64Array(comparable.map(({ value }) => unit.toScale(value))).sort();
 }
 
 /** How far from the forecast the series has been without anything being wrong. */
-function shownToward(side: Side, observed: Observed, fit: Forecast, levels: number[]): number {
+function shownToward(side: Side, observed: Observed, fit: Forecast, levels: Float64Array): number {
   const { unit, keeps = "recent", alsoNormal = [], usualJump = 0 } = observed;
   const normal = [fit.expected, ...fit.withoutTrend, ...alsoNormal.map(unit.toScale)];
   // The second most extreme level, since one value alone is no precedent.
