@@ -5,6 +5,8 @@ import type { Workbook } from "./workbook.ts";
 import { type Attributes, RichText, toPlainText, visit } from "./xml.ts";
 
 const DAYS_TO_1904 = 1462;
+/** Excel counts a 29 February 1900, which never was. */
+const FALSE_LEAP_DAY = 60;
 const BOOLEANS = new Map([
   ["0", "false"],
   ["1", "true"],
@@ -54,8 +56,7 @@ export function readSheet(xml: Buffer, workbook: Workbook, maxCells: number): Sh
       if (name === "v") stored = text;
       else if (name !== "c") inline.close(name, text);
       else {
-        const inlineText = inline.take();
-        const value = cell.t === "inlineStr" ? inlineText : cellOf(cell, stored, hasFormula, workbook);
+        const value = inline.take() || cellOf(cell, stored, hasFormula, workbook);
         if (value) place(value);
         cell = undefined;
       }
@@ -96,7 +97,7 @@ function storedValue(type: string, stored: string, isDate: boolean, { strings, f
   switch (type) {
     case "n":
       if (!isDate) return new NumberCell(toPlainText(stored));
-      return new DateCell(DAY_ZERO + (Number(stored) + (from1904 ? DAYS_TO_1904 : 0)) * DAY);
+      return new DateCell(DAY_ZERO + daysSinceZero(Number(stored), from1904) * DAY);
     case "s":
       return strings[Number(stored)];
     case "b":
@@ -104,11 +105,19 @@ function storedValue(type: string, stored: string, isDate: boolean, { strings, f
     case "d":
       return new DateCell(parseIso(stored));
     case "str":
+    case "inlineStr":
     case "e":
       return toPlainText(stored);
     default:
       return undefined;
   }
+}
+
+function daysSinceZero(serial: number, from1904: boolean): number {
+  const isTimeOfDay = serial >= 0 && serial < 1;
+  if (isTimeOfDay) return serial;
+  if (from1904) return serial + DAYS_TO_1904;
+  return serial > 0 && serial < FALSE_LEAP_DAY ? serial + 1 : serial;
 }
 
 /** A time with no zone is kept as it is written, whatever the machine's zone. */

@@ -47,6 +47,7 @@ export async function openWorkbook(bytes: Buffer): Promise<Workbook> {
   const sheets = elements(main, "sheet").flatMap((sheet) => {
     const [, sheetId] = Object.entries(sheet).find(([key]) => key.endsWith(":id")) ?? [];
     const relation = relations.find(({ id }) => id === sheetId);
+    if (sheetId && !relation) throw new Error("A sheet is missing");
     // Charts, dialogs and macros are sheets too.
     if (relation?.type !== "worksheet") return [];
     const xml = parts.get(relation.path);
@@ -80,10 +81,13 @@ const DATE_FORMAT_IDS = [
   [71, 81],
 ] as const;
 
+/** Literal text, colours, locales, the digits of a fraction of a second, and the T and Z of ISO 8601. */
+const NOT_SYMBOLS = /"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|(?<=s\]?)(?:[.,]0+z?|z)|(?<=d)t(?=h)/g;
+
 function isDateFormat(id: number, code?: string): boolean {
-  if (DATE_FORMAT_IDS.some(([first, last]) => id >= first && id <= last)) return true;
-  // What is left out is literal text, colours, locales, and the digits of a fraction of a second.
-  const symbols = (code ?? "").toLowerCase().replace(/"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|(?<=s\]?)[.,]0+/g, " ");
+  // A workbook may give a built-in id to a format of its own.
+  if (code === undefined) return DATE_FORMAT_IDS.some(([first, last]) => id >= first && id <= last);
+  const symbols = code.toLowerCase().replace(NOT_SYMBOLS, " ");
   return symbols.split(";").some((section) => /[dmyhs]/.test(section) && !/[0#?%]|[^\W\ddmyhsapeg]/.test(section));
 }
 

@@ -20,14 +20,15 @@ const withoutEntities = (text: string): string =>
 
 /** Undoes XML's escapes, and then `_x000D_`, which is how a workbook writes what XML cannot hold. */
 export function toPlainText(written: string): string {
-  const text = withoutEntities(written);
+  // In XML, a line end is a line feed however it is written. Excel writes a cell's line breaks as CRLF.
+  const text = withoutEntities(written.includes("\r") ? written.replace(/\r\n?/g, "\n") : written);
   if (!text.includes("_x")) return text;
   return text.replace(/_x([\da-fA-F]{4})_/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
 }
 
 /**
  * Visits each element, by its name without a prefix. `close` gets the text since the last tag, as it is written.
- * Throws if the XML is not well formed.
+ * Throws if the XML is not well formed, or is not UTF-8.
  */
 export function visit(xml: Buffer, { open, close }: Visitor): void {
   let text = "";
@@ -47,7 +48,11 @@ export function visit(xml: Buffer, { open, close }: Visitor): void {
       text += more.replaceAll("&", "&amp;");
     })
     .on("closeTag", (name) => close?.(local(name), text))
-    .parse(xml.toString());
+    // The parser would drop an attribute that it cannot read, such as the type of a cell.
+    .on("warn", (error) => {
+      throw error;
+    })
+    .parse(new TextDecoder("utf-8", { fatal: true }).decode(xml));
 }
 
 /** Gathers a string that may be in several runs, and leaves out the phonetic guides that follow them. */

@@ -37,6 +37,12 @@ test.each([
   ['<c t="inlineStr"><is><t>&#128512; &amp;lt; _x000A__x005F_x0041_</t></is></c>', "😀 &lt; \n_x0041_"],
   ['<c t="inlineStr"><is><t>a<![CDATA[<&amp;>]]>b</t></is></c>', "a<&amp;>b"],
   ['<c t="inlineStr"><is>\n<r><t>東</t></r> <r><t>京</t></r><rPh><t>トウ</t></rPh></is></c>', "東京"],
+  ['<c t="inlineStr"><is><t>a\r\nb&#13;c</t></is></c>', "a\nb\rc"],
+  ['<c t="inlineStr"><v>text</v></c>', "text"],
+  ['<c t="str"><is><t>text</t></is></c>', "text"],
+  ["<c><is><t>text</t></is></c>", "text"],
+  ['<c t="inlineStr"><f>A2</f></c>', "#UNCALCULATED"],
+  ["<c t=s><v>0</v></c>", CORRUPT],
   ['<c t="s"><v>999</v></c>', CORRUPT],
   ['<c r="A2"><v>2</v></c>', CORRUPT],
   ['<c r="B2"><v>2</c>', CORRUPT],
@@ -49,6 +55,7 @@ test.each([
     code,
     "2027-01-04",
   ]),
+  ...["yyyy-mm-ddThh:mm:ss", "yyyy-mm-ddThh:mm:ss.000Z"].map((code) => [code, "2027-01-04"]),
   ...["General", "@", "0.00E+00", '0 "days"', "#,##0.00 USD", "[Red]0;\\d0", '"yes";"no"'].map((code) => [
     code,
     "46391",
@@ -57,10 +64,24 @@ test.each([
   expect(await cellValue('<c r="B2" s="1"><v>46391</v></c>', code)).toBe(value);
 });
 
+test("a format that the workbook defines replaces the built-in one with its id", async () => {
+  const withId = (xml) => xml.replaceAll('"164"', '"71"');
+  expect(await cellValue('<c r="B2" s="1"><v>46391</v></c>', "#,##0.00", withId)).toBe("46391");
+});
+
+test.each([
+  [1, "1900-01-01"],
+  [59, "1900-02-28"],
+  [61, "1900-03-01"],
+])("day %s is %s, as Excel shows it", async (serial, date) => {
+  expect(await cellValue(`<c r="B2" s="1"><v>${serial}</v></c>`, "d/m/y")).toBe(date);
+});
+
 test.each(["1", "true"])("days are counted from 1904 if date1904 is %s", async (flag) => {
   const from1904 = (xml) =>
     xml.replace(/<workbookPr[^>]*>/, "").replace("<sheets", `<workbookPr date1904="${flag}"/>$&`);
   expect(await cellValue('<c r="B2" s="1"><v>44929</v></c>', "d/m/y", from1904)).toBe("2027-01-04");
+  expect(await cellValue('<c r="B2" s="1"><v>0.5</v></c>', "h:mm", from1904)).toBe("12:00:00");
 });
 
 test("elements may have a prefix, as .NET writes them", async () => {
@@ -106,6 +127,18 @@ test("a sheet that is only a chart is passed over", async () => {
     '<Relationship Id="chart" Type="a/chartsheet" Target="c.xml"/>',
   );
   expect(await rowsIn(zipSync(entries))).toEqual(await rowsIn(zipSync(workbook())));
+});
+
+test("a workbook that lists a sheet which it does not have is refused", async () => {
+  const entries = workbook();
+  const listed = strFromU8(entries["xl/workbook.xml"]).replace("</sheets>", '<sheet name="Lost" r:id="lost"/>$&');
+  expect(await rowsIn(zipSync({ ...entries, "xl/workbook.xml": strToU8(listed) }))).toBe(CORRUPT);
+});
+
+test("text that is not UTF-8 is refused, and not replaced", async () => {
+  const sheet = '<worksheet><sheetData><row><c t="str"><v>café</v></c></row></sheetData></worksheet>';
+  const entries = { ...workbook(), "xl/worksheets/sheet1.xml": Buffer.from(sheet, "latin1") };
+  expect(await rowsIn(zipSync(entries))).toBe(CORRUPT);
 });
 
 test("a line break after the zip does no harm, and a Word document is named for what it is not", async () => {
