@@ -37,6 +37,22 @@ export interface HistorySource {
 export const placeInHistory = ({ at, arrivedAt, runId }: Pick<Observation, "at" | "arrivedAt" | "runId">): string =>
   `${at}#${arrivedAt}#${runId}`;
 
+export const inHistoryOrder = (observations: Observation[]): Observation[] =>
+  observations
+    .map((observation) => ({ observation, place: placeInHistory(observation) }))
+    .sort((a, b) => (a.place < b.place ? -1 : 1))
+    .map(({ observation }) => observation);
+
+/** The published observations that nothing has corrected. They stay in order. */
+export function latestBySlot(inOrder: Observation[]): Map<string, Observation> {
+  const bySlot = new Map<string, Observation>();
+  for (const observation of inOrder.filter(isPublished)) {
+    bySlot.delete(observation.slot);
+    bySlot.set(observation.slot, observation);
+  }
+  return bySlot;
+}
+
 /** A key dated far ahead by mistake must not make every true delivery look like a backfill. */
 export const isBackfill = ({ later }: History, arrivedAt: string): boolean =>
   later.some(({ at }) => at <= shift(arrivedAt, DAY));
@@ -46,10 +62,8 @@ export const isBackfill = ({ later }: History, arrivedAt: string): boolean =>
  * out of sight: held deliveries are counted apart, and those from before a run of findings stay in.
  */
 export function selectHistory(observations: Observation[], query: HistoryQuery): RecalledHistory {
-  const inOrder = observations
-    .filter(({ runId }) => runId !== query.runId)
-    .sort((a, b) => (placeInHistory(a) < placeInHistory(b) ? -1 : 1));
-  const bySlot = new Map(inOrder.filter(isPublished).map((observation) => [observation.slot, observation]));
+  const inOrder = inHistoryOrder(observations.filter(({ runId }) => runId !== query.runId));
+  const bySlot = latestBySlot(inOrder);
   const corrects = bySlot.delete(query.slot);
 
   const published = [...bySlot.values()];
@@ -78,18 +92,21 @@ export const hourAmounts = ({ rowCount, learned }: Observation): Required<Omit<H
   warnings: Number(isFinding(learned.marks?.row_count)),
 });
 
+/** Counts a published delivery in totals that are in order, and of which none is later than it. */
+export function addToHours(totals: Required<HourTotal>[], observation: Observation): void {
+  const hour = hourOf(observation.at);
+  const total = totals.at(-1)?.hour === hour ? totals.pop() : undefined;
+  const { files, rows, warnings } = hourAmounts(observation);
+  totals.push({
+    hour,
+    files: (total?.files ?? 0) + files,
+    rows: (total?.rows ?? 0) + rows,
+    warnings: (total?.warnings ?? 0) + warnings,
+  });
+}
+
 function totalsByHour(observations: Observation[]): HourTotal[] {
-  const totals = new Map<string, Required<HourTotal>>();
-  for (const observation of observations) {
-    const hour = hourOf(observation.at);
-    const total = totals.get(hour) ?? { hour, files: 0, rows: 0, warnings: 0 };
-    const { files, rows, warnings } = hourAmounts(observation);
-    totals.set(hour, {
-      hour,
-      files: total.files + files,
-      rows: total.rows + rows,
-      warnings: total.warnings + warnings,
-    });
-  }
-  return [...totals.values()].sort((a, b) => (a.hour < b.hour ? -1 : 1));
+  const totals: Required<HourTotal>[] = [];
+  for (const observation of observations) addToHours(totals, observation);
+  return totals;
 }
