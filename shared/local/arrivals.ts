@@ -6,8 +6,7 @@ import { runsOfKey } from "../gate/state/runs.ts";
 import { updateDoc } from "../ledger/documents.ts";
 import { keys } from "../ledger/keys.ts";
 import type { Ledger } from "../ledger/table.ts";
-import { readPartName } from "../object-keys/layouts.ts";
-import { folderOf, nameOf } from "../object-keys/partitions.ts";
+import { folderOf } from "../object-keys/partitions.ts";
 import type { LandingTime } from "../storage/folder.ts";
 import { unlessAbsent } from "../storage/folder-paths.ts";
 import { SECOND } from "../util/time.ts";
@@ -74,7 +73,7 @@ async function lastRestored(stateFolder: string): Promise<number> {
 /** Works out the arrival of a file that was judged before the ledger kept arrivals. */
 async function arrivalOfLatestRun(ledger: Ledger, key: string): Promise<Arrival | undefined> {
   // Only these parts were judged by the folder then.
-  const isSparkPart = readPartName(nameOf(key))?.producer === "Spark" && key.includes("/");
+  const isSparkPart = /\/part-(?:[a-z]-)?\d[^/]*$/.test(key);
   for (const { runId } of await runsOfKey(ledger, isSparkPart ? folderOf(key) : key)) {
     const progress = await loadProgress(ledger, runId);
     // A run of `weir check` has no delivery.

@@ -24,6 +24,8 @@ const NOT_A_DATE = "(?!(?<!^data_)[1-9]\\d?_[1-9]_\\d\\d|\\d{4})";
 const whole = (pattern: string): RegExp => new RegExp(`^${pattern}$`, "s");
 
 const LAYOUTS: ProducerLayout[] = [
+  // part-<uuid>-0, and part-<uuid>-task-0-file-0 from a batch. A stream only adds files, so none continues another's job.
+  { producer: "Flink", part: whole(`(?:compacted-)?part-(?<job>${UUID}-(?:\\d+-|task-\\d+-file-)?\\d+)(?:\\..*)?`) },
   // part-00000-<job's uuid>-c000.snappy.parquet, part-r-00000
   { producer: "Spark", part: whole(`part-(?:[a-z]-)?\\d+(?:.*?(?<job>${UUID}).*|(?<name>[^.]*).*)`) },
   // run-1799042400000-part-r-00000, run-DataSink0-1-part-block-0-r-00000-snappy.parquet, and block-0-0 in a partition

@@ -53,6 +53,10 @@ describe("names", () => {
     ["lineorder_serial_0001.gz", "Redshift", "lineorder_serial_"],
     ["12000-15-650fddf7-e431-4332-b836-8978e76dda14-00001.parquet", "Iceberg", ""],
     ["00000-15-650fddf7-e431-4332-b836-8978e76dda14-00001-deletes.puffin", "Iceberg", ""],
+    ["part-650fddf7-e431-4332-b836-8978e76dda14-0", "Flink", ""],
+    ["part-f50fddf7-e431-4332-b836-8978e76dda14-12.json", "Flink", ""],
+    ["compacted-part-f50fddf7-e431-4332-b836-8978e76dda14-3-12", "Flink", ""],
+    ["part-f50fddf7-e431-4332-b836-8978e76dda14-task-0-file-0", "Flink", ""],
     ["000003_0_copy_2", "Hive", ""],
     ["20270104_060000_00012_abcde_bucket-00000.gz", "Athena", ""],
     ["venue_pipe_0001_part_00.parquet", "Redshift", "venue_pipe_"],
@@ -83,6 +87,14 @@ describe("names", () => {
     const { dataset, datedAt } = placeKey(key, [parseContract({ match: "orders_*", key_date })]);
     expect([dataset, datedAt]).toEqual(["orders", date]);
   });
+});
+
+test("Flink's files are one delivery whatever their ids, and a later one is judged alone", async () => {
+  const { write } = await table();
+  const name = (first, number) => `dt=1/part-${first}50fddf7-e431-4332-b836-8978e76dda14-${number}.csv`;
+  const first = await write({ [name("6", 0)]: orders(2), [name("f", 0)]: orders(3) });
+  const later = await write({ [name("f", 1)]: orders(4) });
+  expect([first, later]).toMatchObject([[{ row_count: 5 }], [{ row_count: 4 }]]);
 });
 
 describe("partitions", () => {
