@@ -32,7 +32,7 @@ function judgeAfter(observations) {
     const path = join(folderWith({ [file]: text }), file);
     const placement = placeKey(file, [], { dataset: "feed" });
     const subject = { runId: `run${time}`, bytes: text.length, file, arrivedAt, placement, history };
-    const { run, observation } = await withCompanions({ path, key: file, contract: placement.contract }, (companions) =>
+    const { run, observation } = await withCompanions({ path, key: file, placement }, (companions) =>
       judgeFiles(subject, { files: [{ name: file, path }], companions, hashKey: HASH_KEY }),
     );
     history.record(observation);
