@@ -2,6 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Gate } from "../../shared/gate/types.ts";
 import type { Run } from "../../shared/model/run.ts";
+import { UsageError } from "../errors.ts";
 import { lazy } from "../lazy/modules.ts";
 import { note } from "./terminal.ts";
 
@@ -18,6 +19,11 @@ export async function writeReport(path: string, runs: Run | Run[], gate?: Gate):
 
 /** Writes a file, and makes its folder if need be. */
 export async function writeOutput(path: string, text: string): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
-  await writeFile(path, text);
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, text);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new UsageError(`${path}: ${code === "EISDIR" ? "is a folder; name a file" : `cannot be written (${code})`}`);
+  }
 }

@@ -100,6 +100,7 @@ print(json.dumps([root.get("failures"), [[c.get("classname"), c.get("name")] for
     expect(readFileSync(`${dir}/out/j.xml`, "utf8")).not.toMatch(/987,?654/);
     await weir(dir, "check --contract c.yaml --junit out/j.xml", name);
     expect(await failures()).toEqual(["0", []]);
+    expect((await weir(dir, "check in/a.csv --junit out")).stderr).toContain("out: is a folder; name a file");
   });
 
   it.skipIf(process.platform === "win32")("shows progress on a terminal, and erases it", async () => {

@@ -16,14 +16,15 @@ const regionInError = (error: unknown): string | undefined =>
 
 async function judgePlace(s3: S3Client, Bucket: string, { id, region }: Account): Promise<Verdict> {
   const fix = `Use a bucket of account ${id} in ${region}, or deploy the stage where this one is.`;
+  let actual: string;
   try {
-    await s3.send(new HeadBucketCommand({ Bucket }));
+    actual = (await s3.send(new HeadBucketCommand({ Bucket }))).BucketRegion ?? region;
   } catch (error) {
     if (statusOf(error) === 404) return problem("It does not exist.", "Create it, or correct its name.");
-    const actual = regionInError(error) ?? region;
+    actual = regionInError(error) ?? region;
     if (actual === region) throw error;
-    return problem(`It is in ${actual}, and Weir works only with buckets in its own region.`, fix);
   }
+  if (actual !== region) return problem(`It is in ${actual}, and Weir works only with buckets in its own region.`, fix);
   try {
     await s3.send(new HeadBucketCommand({ Bucket, ExpectedBucketOwner: id }));
     return ok("It is in this account and region.");
