@@ -40,12 +40,12 @@ export function isYearEnd(time: number): boolean {
   return monthAndDay >= YEAR_END.from || monthAndDay <= YEAR_END.to;
 }
 
-/** Whether many people take the day off: it ends the year, or bridges a holiday and another free day. */
-export function isSlackDay(
+/** Whether a day lies between a holiday and another free day. */
+export function isBridge(
   time: number,
   isHoliday: (time: number) => boolean,
   rests: (time: number) => boolean,
 ): boolean {
   const neighbours = [time - DAY, time + DAY];
-  return isYearEnd(time) || (neighbours.some(isHoliday) && neighbours.every((day) => isHoliday(day) || rests(day)));
+  return neighbours.some(isHoliday) && neighbours.every((day) => isHoliday(day) || rests(day));
 }

@@ -4,9 +4,9 @@ import type { Contract } from "../../model/contract.ts";
 import { DAY } from "../../util/time.ts";
 import { isHoliday } from "../arrival/holidays.ts";
 import { weekday } from "../detectors/forecast.ts";
-import { LEARNING_RUNS, NEARLY_ALL, RECENT_RUNS } from "../tuning.ts";
+import { LEARNING_RUNS, NEARLY_ALL, RECENT_RUNS, SLIGHT_SHARE } from "../tuning.ts";
 import { type Baseline, gapsBetween, isIntraday, type PastDelivery } from "./baseline.ts";
-import { type Closures, dayOf, evidenceOf, isSlackDay, isYearEnd, rememberedClosures } from "./closures.ts";
+import { type Closures, dayOf, evidenceOf, isBridge, isYearEnd, rememberedClosures } from "./closures.ts";
 import type { HourTotal } from "./observation.ts";
 import {
   isQuiet,
@@ -17,6 +17,7 @@ import {
   type Quietness,
   type Sighting,
   sight,
+  wasDayOff,
 } from "./sightings.ts";
 
 export interface DaysOff {
@@ -54,7 +55,7 @@ export function daysOffOf(
   if (baseline.cadence > 2 * DAY) return weeksOffOf(file.rowCount, baseline, calendar);
   const { today, sightings, sightingsLike } = sight(file, baseline, hours);
   const off = sightings.filter((each) => isUsuallyOff(each, sightingsLike(each)));
-  const holidays = sightings.filter(({ delivery }) => delivery?.learned.dayOff);
+  const holidays = sightings.filter(wasDayOff);
   const deliveries = new Set([...off, ...holidays].flatMap(({ delivery }) => delivery ?? []));
   const { quietness } = today;
   // A feed that was quiet more than once in its first weeks has days off too, though they follow no weekday.
@@ -74,7 +75,7 @@ export function daysOffOf(
   if (declaredDaysOff(baseline, calendar).today === "holiday") return as("holiday");
   const working = sightings.filter((each) => !each.quietness && isWorkingTime(each));
   const counts = working.slice(-RECENT_RUNS).map(({ rows }) => rows);
-  const isSlow = kinds.includes("few rows") && isSlowTrade(file.rowCount, counts);
+  const isSlow = kinds.length > 0 && isSlowTrade(file.rowCount, counts);
   if (!quietness && !isSlow) return as("working");
 
   const evidence = evidenceOf(closures, working);
@@ -83,8 +84,16 @@ export function daysOffOf(
     !evidence.worked.includes(dayOf({ time })) &&
     isHoliday(dayOf({ time }), calendar, evidence);
   const rests = (time: number): boolean => !working.some((each) => weekday(each.time) === weekday(time));
-  if (isSlow && isSlackDay(today.time, isItsHoliday, rests))
-    return { ...as(quietness ? "possible" : "working"), isSlack: true };
+  if (isSlow) {
+    const isNextToHoliday = isItsHoliday(today.time - DAY) || isItsHoliday(today.time + DAY);
+    const endsYear = isYearEnd(today.time) && (isNextToHoliday || !isNearlyEmpty(file.rowCount, counts));
+    if (endsYear || isBridge(today.time, isItsHoliday, rests)) {
+      return { ...as(quietness ? "possible" : "working"), isSlack: true };
+    }
+    // Yesterday's closure may have been a holiday that is not yet known.
+    if (!quietness && isBridge(today.time, (time) => evidence.closed.includes(dayOf({ time })), rests))
+      return as("possible");
+  }
   if (!quietness) return as("working");
 
   const resemblesDaysOff = kinds.includes(quietness);
@@ -100,7 +109,7 @@ function weeksOffOf(rowCount: number, { cadence, deliveries, now }: Baseline, ca
   const off = new Set(deliveries.filter(({ learned }) => learned.dayOff));
   if (cadence > 8 * DAY || !isQuiet(rowCount / 2, counts)) return { today: "working", deliveries: off };
   const times = Array.from({ length: 14 }, (_, index) => now.time + (index - 7) * DAY);
-  if (times.some(isYearEnd) && isSlowTrade(rowCount, counts))
+  if (times.some(isYearEnd) && isSlowTrade(rowCount, counts) && !isNearlyEmpty(rowCount, counts))
     return { today: "working", isSlack: true, deliveries: off };
   const hasHoliday = times.some((time) => isHoliday(dayOf({ time }), calendar, NO_EVIDENCE));
   return { today: hasHoliday ? "possible" : "working", deliveries: off };
@@ -111,6 +120,8 @@ function isSlowTrade(rowCount: number, counts: number[]): boolean {
   if (rowCount === 0 || counts.length < LEARNING_RUNS || !isQuiet(rowCount / 2, counts)) return false;
   return median(gapsBetween(counts).map(Math.abs)) > (1 - NEARLY_ALL) * median(counts);
 }
+
+const isNearlyEmpty = (rowCount: number, counts: number[]): boolean => rowCount < SLIGHT_SHARE * median(counts);
 
 /** Whether a daily feed sends nothing at all on some day of the week. */
 function skipsDays({ arrivals, cadence, mature }: Baseline): boolean {

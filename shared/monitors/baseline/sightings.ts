@@ -3,9 +3,9 @@ import { quantile } from "simple-statistics";
 import { groupBy } from "../../util/collections.ts";
 import { DAY, HOUR } from "../../util/time.ts";
 import { hourOfDay, hourOfWeek, isWeekend, weekday } from "../detectors/forecast.ts";
-import { LEARNING_RUNS, QUIET_SHARE } from "../tuning.ts";
+import { LEARNING_RUNS, QUIET_SHARE, RECENT_RUNS, WINDOW_ROWS } from "../tuning.ts";
 import { type Baseline, isIntraday, type PastDelivery } from "./baseline.ts";
-import { type FileStats, type HourTotal, hasFindings } from "./observation.ts";
+import { type FileStats, type HourTotal, hasFindings, isFinding } from "./observation.ts";
 
 /** How a closed day shows: with few rows or none, or with the rows of a delivery just before. */
 export const QUIETNESS = ["few rows", "same rows"] as const;
@@ -74,9 +74,15 @@ export const isQuiet = (rows: number, others: number[]): boolean =>
 function markFewRows(sightings: Sighting[], sightingsLike: (sighting: Sighting) => Sighting[]): void {
   const nearlyQuiet: Sighting[] = [];
   for (const day of groupBy(sightings, ({ time }) => `${Math.floor(time / DAY)}`)) {
-    const nearby = sightings.filter(({ time }) => Math.abs(time - (day[0]?.time ?? 0)) <= 7 * DAY);
+    const within = (days: number): Sighting[] =>
+      sightings.filter(({ time }) => Math.abs(time - (day[0]?.time ?? 0)) <= days * DAY);
+    const week = within(7);
+    // A week of holidays does not show what a busy day has.
+    const isHolidayWeek = week.some(wasDayOff) && week.filter(hadUsualRows).length < LEARNING_RUNS;
+    const nearby = isHolidayWeek ? within(RECENT_RUNS) : week;
     const counts = nearby.map(({ rows }) => rows);
-    for (const each of day) {
+    // A repeat is a repeat, however small the day that it repeats, unless a handful of rows are alike by chance.
+    for (const each of day.filter(({ quietness, rows }) => !quietness || rows < WINDOW_ROWS)) {
       if (isQuiet(each.rows, counts)) each.quietness = "few rows";
       else if (isQuiet(each.rows / 2, counts)) nearlyQuiet.push(each);
     }
@@ -85,6 +91,10 @@ function markFewRows(sightings: Sighting[], sightingsLike: (sighting: Sighting) 
   const weekends = nearlyQuiet.filter((each) => isUsuallyOff({ ...each, quietness: "few rows" }, sightingsLike(each)));
   for (const each of weekends) each.quietness = "few rows";
 }
+
+export const wasDayOff = ({ delivery }: Sighting): boolean => delivery?.learned.dayOff === true;
+const hadUsualRows = (each: Sighting): boolean =>
+  !wasDayOff(each) && !isFinding(each.delivery?.learned.marks?.row_count);
 
 /** The busiest delivery of each earlier day or hour. Sending a bad file again must not make its day look closed. */
 function onePerPeriod(sightings: Sighting[], { now, cadence }: Baseline): Sighting[] {

@@ -9,7 +9,7 @@ import { filledRows, isUnique } from "../column-roles.ts";
 import type { MonitorContext } from "../context.ts";
 import { lagUnit, signedUnit, sizeUnit } from "../detectors/units.ts";
 import { type Figure, INFORMS } from "../monitor.ts";
-import { DATE_SHIFT_RUNS, FACTOR_CHANGE, SETTLING_RUNS, SLIGHT_SHARE } from "../tuning.ts";
+import { DATE_SHIFT_RUNS, FACTOR_CHANGE, NEARLY_ALL, SETTLING_RUNS, SLIGHT_SHARE } from "../tuning.ts";
 import type { ColumnFacts } from "./facts.ts";
 
 const valuesOf = (series: Reading[]): number[] => series.map(({ value }) => value);
@@ -30,8 +30,8 @@ export function forRowsOfFile(metric: Figure, { sources, sound, filled, role, va
   const unit = isKey
     ? { ...metric.unit, warnAt: fewRepeats, noise: () => 0 }
     : { ...metric.unit, warnAt: metric.unit.warnAt + chance };
-  // More distinct values are harmless, unless a list has gained words that fill many rows, as typos do.
-  const hasNewWords = role === "category" && (values?.newRows ?? 0) >= SLIGHT_SHARE;
+  // More distinct values are harmless, unless a list has gained words in more than the odd row, as typos do.
+  const hasNewWords = role === "category" && (values?.newRows ?? 0) > 1 - NEARLY_ALL;
   const limits = metric.limits ?? (hasNewWords ? undefined : { rise: "LOW" as const });
   return { ...metric, series, asTaken: metric.series, unit, limits };
 }

@@ -13,9 +13,11 @@ const logChange = ({ observed, expected }: Finding): number => Math.log(Math.abs
 export function crossChecked(findings: Finding[]): Finding[] {
   const find = (name: MonitorName): Finding | undefined => findings.find(({ type }) => type === name);
   function isHarmless(finding: Finding): boolean {
-    if (finding.type === "mean") return isOutlier(finding, find("magnitude"), find("zero_ratio"));
-    // Temperatures drift below zero. A lost sign or a sentinel would take the minimum out of its range.
     const min = find("min");
+    if (finding.type === "mean") {
+      return !hasCollapsed(finding, min) && isOutlier(finding, find("magnitude"), find("zero_ratio"));
+    }
+    // Temperatures drift below zero. A lost sign or a sentinel would take the minimum out of its range.
     return (
       finding.type === "negative_ratio" &&
       min?.state === "passing" &&
@@ -28,10 +30,12 @@ export function crossChecked(findings: Finding[]): Finding[] {
   );
 }
 
+/** Where no value is negative, a steady mean that collapses has lost its largest values, which were no outliers. */
+const hasCollapsed = (mean: Finding, min?: Finding): boolean =>
+  (min?.observed ?? -1) >= 0 && (mean.lower ?? 0) > 0 && logChange(mean) <= -Math.log(FACTOR_CHANGE.huge);
+
 /** One outlier moves a mean and leaves the typical size alone. Without a sample, the mean is all there is. */
 function isOutlier(mean: Finding, magnitude?: Finding, zeros?: Finding): boolean {
-  // A steady mean that collapses has lost its largest values, which were no outliers.
-  if (logChange(mean) <= -Math.log(FACTOR_CHANGE.huge) && (mean.lower ?? 0) > 0) return false;
   if (!magnitude) return zeros !== undefined;
   const side = Math.sign(logChange(mean));
   const enough = Math.min(Math.abs(logChange(mean)) / 2, Math.log(FACTOR_CHANGE.small));

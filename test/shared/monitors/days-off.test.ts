@@ -114,7 +114,22 @@ describe("a day that many people take off", () => {
     expect(on("2026-11-25")(false, undefined, 15).alarmed).toBe(true);
   });
 
-  test("may not be empty, or damaged", () => {
+  test("is not held when it follows a holiday that is not yet known", () => {
+    const { until, day } = office(closedOn("2026-11-26"), 0, {}, Date.UTC(2026, 9, 12));
+    until("2026-11-27");
+    expect(day(false, undefined, 30).action).not.toBe("BLOCK");
+  });
+
+  test.each([4, "repeat"])("does not upset the weekends around it, which have %s for rows", (quiet) => {
+    const { until, day } = office(isWeekend, quiet, { calendar }, Date.UTC(2026, 9, 12));
+    until("2026-12-22");
+    const runs = Array.from({ length: 13 }, () => day(undefined, undefined, 20));
+    expect(runs.map(({ action }) => action)).not.toContain("BLOCK");
+    expect(alarmsOf([day(), day()])).toEqual([]);
+  });
+
+  test("may not be empty, nearly empty or damaged", () => {
+    expect(on("2026-12-29")(false, undefined, 3).alarmed).toBe(true);
     expect(on("2026-12-29")(true).alarmed).toBe(true);
     expect(on("2026-12-29")(false, () => ({ amount: null }), 40).action).toBe("BLOCK");
   });
