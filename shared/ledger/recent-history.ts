@@ -21,7 +21,8 @@ const APPEND_TIME = 10 * SECOND;
 /** A worker can die between a change and its mark, so nothing is remembered for longer than this. */
 const MAX_AGE = 15 * MINUTE;
 const MAX_DATASETS = 32;
-const MAX_COLUMNS = 200;
+/** Over all remembered observations. A column takes about 400 bytes, and the smallest function has few to spare. */
+const MAX_COLUMNS = 50_000;
 
 export interface StoredObservation extends Observation {
   /** The totals of its hour once it was counted, which keep a remembered hour up to date. */
@@ -82,9 +83,24 @@ export async function readRecentHistory(ledger: Ledger, dataset: string): Promis
     loaded: known && !isRevised && missedNone ? withHoursOf(published, known.loaded) : { at: startedAt, revision },
     reads: [...reads, { startedAt, endedAt: Date.now(), last: published[0] ? placeInHistory(published[0]) : "" }],
   };
-  if (published.every(({ learned }) => learned.columns.length <= MAX_COLUMNS)) remembered(ledger).set(dataset, recent);
-  else forgetHistory(ledger, dataset);
+  remember(ledger, dataset, recent);
   return recent;
+}
+
+/** Keeps the most recently read histories that fit. */
+function remember(ledger: Ledger, dataset: string, recent: RecentHistory): void {
+  const histories = remembered(ledger);
+  histories.delete(dataset);
+  histories.set(dataset, recent);
+  let room = MAX_COLUMNS;
+  for (const [name, { published, loaded }] of [...histories.entriesDescending()]) {
+    const columns = [...published, ...(loaded.held ?? [])].reduce(
+      (sum, { learned }) => sum + learned.columns.length,
+      0,
+    );
+    if (columns <= room) room -= columns;
+    else histories.delete(name);
+  }
 }
 
 function withHoursOf(published: StoredObservation[], loaded: RecentHistory["loaded"]): RecentHistory["loaded"] {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { ledgerHistory, saveObservation } from "../../../shared/ledger/history.ts";
+import { readRecentHistory } from "../../../shared/ledger/recent-history.ts";
 import { openLedger } from "../../../shared/ledger/table.ts";
 import { memoryHistory } from "../../../shared/offline/memory-history.ts";
 import { DAY, MINUTE, now, SECOND, shift } from "../../../shared/util/time.ts";
@@ -43,4 +44,21 @@ test.each([1, 2, 3])("warm functions recall what a replay would, whatever the ot
       inHand.set(ledger, { ...place, rowCount: step, standing, learned: { columns: [] } });
     }
   }
+});
+
+test("a function forgets the wide histories that it read longest ago, and keeps a narrow one", async () => {
+  const ledger = openLedger(memoryDynamo(), "weir");
+  const widths = { narrow: 10, first: 20_000, second: 20_000, third: 20_000, huge: 60_000 };
+  const readAt = async (dataset) => (await readRecentHistory(ledger, dataset)).loaded.at;
+  const start = Date.now();
+  for (const [dataset, width] of Object.entries(widths)) {
+    const learned = { columns: Array(width).fill({ name: "c", metrics: {} }) };
+    const observation = { runId: dataset, slot: dataset, at: now(), arrivedAt: now(), standing: "accepted", learned };
+    await saveObservation(ledger, dataset, observation, { corrects: false, wasHeld: false, expiresAt: "2200-01-01" });
+    await readAt(dataset);
+  }
+  tick(SECOND);
+  const kept = [];
+  for (const dataset of Object.keys(widths).reverse()) if ((await readAt(dataset)) === start) kept.push(dataset);
+  expect(kept).toEqual(["third", "second", "narrow"]);
 });
