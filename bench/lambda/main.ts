@@ -3,13 +3,13 @@
  * `-- stream` measures only the stream of small files.
  */
 import { execSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { mkdir, readFile, stat, writeFile } from "node:fs/promises";
 import { arch, availableParallelism } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DynamoDBClient, PutItemCommand } from "@aws-sdk/client-dynamodb";
-import { median, sum } from "simple-statistics";
+import { mean, median, sum } from "simple-statistics";
 import { parse } from "yaml";
 import { METRIC_NAMES } from "../../functions/deployment.ts";
 import { keys } from "../../shared/ledger/keys.ts";
@@ -19,29 +19,20 @@ import type { Exchange } from "../../test/aws/harness/proxy.ts";
 import { deployStage } from "../../test/aws/harness/stage.ts";
 import { TOOLS } from "../speed/contenders.ts";
 import { ordersFile, type Workload } from "../speed/workload.ts";
-import {
-  ASSUMED,
-  athenaCost,
-  fileCost,
-  idleCost,
-  MEMORY_MB,
-  type Measured,
-  PRICES_DATED,
-  SMALLEST_GLUE_RUN,
-  storageCost,
-} from "./cost.ts";
-import { meanUsage, requestCount, usageOf } from "./usage.ts";
+import { FILES_A_DAY, idleCost, LARGE_MEMORY_MB, type Measured } from "./cost.ts";
+import { printCosts, printUsage } from "./report.ts";
+import { meanUsage, type Usage, usageOf } from "./usage.ts";
 
 const HISTORY = 70;
-const RUNS = 21;
-const EVEN_RUNS = 3;
+const RUNS = 11;
+const LARGE_RUNS = 3;
 const EVEN_ANSWER_MS = 300;
-const FILES_A_DAY = 10_000;
 const STREAM_INTERVAL = DAY / FILES_A_DAY;
 const STREAM_ROWS = 1000;
 const STREAM_RUNS = 50;
-/** The fewest full scans that Athena makes of a CSV delivery. */
-const CSV_SCANS = 4;
+const EVEN_RUNS = 3;
+/** Linux counts CPU time in these. */
+const TICK_MS = 10;
 const folder = join(TOOLS, "bench");
 
 /** Installs aws-lambda-ric, which needs cmake and a C++ compiler, and returns its entry point. */
@@ -68,17 +59,26 @@ async function writeContracts(): Promise<string> {
 }
 
 const runtime = await installRuntimeClient();
-const stage = await deployStage({ contractsDir: await writeContracts(), memorySize: MEMORY_MB }, { largeLedger: true });
+const stage = await deployStage(
+  { contractsDir: await writeContracts(), memorySize: LARGE_MEMORY_MB },
+  { largeLedger: true },
+);
 const queueDelay =
   Math.max(...stage.template.all("SQS::Queue").map(({ properties }) => properties.DelaySeconds ?? 0)) * SECOND;
+
+function cpuMsOf({ pid }: RunningFunction): number {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ").slice(11) ?? [];
+  return (Number(user) + Number(system)) * TICK_MS;
+}
 
 async function measure(worker: RunningFunction, fileBytes: number, invoke: () => Promise<unknown>): Promise<Measured> {
   const exchanges: Exchange[] = [];
   stage.proxy.onExchange = (exchange) => exchanges.push(exchange);
-  const logged = worker.log().length;
+  const [logged, cpuBefore] = [worker.log().length, cpuMsOf(worker)];
   await invoke();
   const usage = usageOf(exchanges);
-  return { ownMs: worker.lastDurationMs() - usage.waitingMs, fileBytes, logBytes: worker.log().length - logged, usage };
+  const ownMs = worker.lastDurationMs() - usage.waitingMs;
+  return { ownMs, cpuMs: cpuMsOf(worker) - cpuBefore, fileBytes, logBytes: worker.log().length - logged, usage };
 }
 
 /** Lands a file, and measures its check once the queue's delay is over. */
@@ -91,50 +91,32 @@ async function check(worker: RunningFunction, key: string, workload: Workload, d
   return measured;
 }
 
-/**
- * Checks `history` files and then `runs` more, of which it returns the mean usage and the median work. A few last files
- * give the requests in sequence. For those, every answer takes equally long, so that requests made together overlap.
- */
-async function feed(
-  history: number,
-  runs: number,
-  next: (file: number, delay?: number) => Promise<Measured>,
-): Promise<Measured> {
-  let file = 0;
-  async function some(count: number, delay?: number): Promise<Measured[]> {
-    const measured: Measured[] = [];
-    while (measured.length < count) measured.push(await next(file++, delay));
-    return measured;
-  }
-  await some(history);
-  const measured = await some(runs, queueDelay);
-  stage.proxy.minimumMs = EVEN_ANSWER_MS;
-  const even = await some(Math.min(EVEN_RUNS, runs - 1), queueDelay);
-  stage.proxy.minimumMs = 0;
-  const middle = (figure: (one: Measured) => number, of = measured): number => median(of.map(figure));
-  return {
-    ownMs: middle(({ ownMs }) => ownMs),
-    fileBytes: middle(({ fileBytes }) => fileBytes),
-    logBytes: middle(({ logBytes }) => logBytes),
-    usage: {
-      ...meanUsage(measured.map(({ usage }) => usage)),
-      inSequence: middle(({ usage }) => usage.inSequence, even),
-    },
-  };
+/** Checks a feed's next file. Only one that has waited out the queue's delay makes the usual requests. */
+type Feed = (delay?: number) => Promise<Measured>;
+
+async function checkSome(feed: Feed, count: number, delay?: number): Promise<Measured[]> {
+  const measured: Measured[] = [];
+  while (measured.length < count) measured.push(await feed(delay));
+  return measured;
 }
 
-/** One file for each day up to today. */
-function daily(
-  worker: RunningFunction,
-  dataset: string,
-  history: number,
-  runs: number,
-  workload: (day: number) => Workload,
-): Promise<Measured> {
-  return feed(history, runs, (day, delay) => {
-    const date = shift(now(), (day - history - runs - EVEN_RUNS) * DAY).slice(0, 10);
-    return check(worker, `${dataset}/${date}.${workload(day).format}`, workload(day), delay);
-  });
+/** Every answer takes equally long, so that requests made together overlap, and those in sequence can be counted. */
+async function checkEvenly(feed: Feed, count: number): Promise<Measured[]> {
+  stage.proxy.minimumMs = EVEN_ANSWER_MS;
+  const measured = await checkSome(feed, count, queueDelay);
+  stage.proxy.minimumMs = 0;
+  return measured;
+}
+
+function typical(measured: Measured[]): Measured {
+  const all = (figure: Exclude<keyof Measured, "usage">): number[] => measured.map((one) => one[figure]);
+  return {
+    ownMs: median(all("ownMs")),
+    cpuMs: mean(all("cpuMs")),
+    fileBytes: median(all("fileBytes")),
+    logBytes: median(all("logBytes")),
+    usage: meanUsage(measured.map(({ usage }) => usage)),
+  };
 }
 
 /** Gives a stream the hourly totals that it would have after a month. */
@@ -142,7 +124,8 @@ async function seedHours(dataset: string): Promise<void> {
   const client = new DynamoDBClient({ ...stage.moto.config, endpoint: stage.ledgerEndpoint });
   const files = Math.round(FILES_A_DAY / 24);
   const totals = { count_files: files, count_rows: files * STREAM_ROWS, count_warnings: 0 };
-  const numbers = mapValues({ ...totals, format_version: 1, expires: 4e9 }, (value) => ({ N: String(value) }));
+  const attributes = Object.entries({ ...totals, format_version: 1, expires: 4e9 });
+  const numbers = Object.fromEntries(attributes.map(([name, value]) => [name, { N: String(value) }]));
   for (let hours = 1; hours <= 30 * 24; hours++) {
     const { pk, sk } = keys.hours(dataset, hourOf(shift(now(), -hours * HOUR)));
     const Item = { pk: { S: pk }, sk: { S: sk }, doc: { S: "null" }, ...numbers };
@@ -155,31 +138,18 @@ async function stream(): Promise<Measured> {
   await seedHours("ruled/stream");
   let worker = await stage.start("check", runtime);
   const start = shift(now(), -(HISTORY + STREAM_RUNS + EVEN_RUNS) * STREAM_INTERVAL);
-  return feed(HISTORY, STREAM_RUNS, async (file, delay) => {
-    if (file === HISTORY) worker = await stage.start("check", runtime);
+  let file = 0;
+  const feed: Feed = (delay) => {
     const time = shift(start, file * STREAM_INTERVAL).replace(/[-:]|\.\d+/g, "");
-    return check(worker, `ruled/stream/${time}.csv`, { rows: STREAM_ROWS + ((file * 37) % 151), format: "csv" }, delay);
-  });
+    const rows = STREAM_ROWS + ((file++ * 37) % 151);
+    return check(worker, `ruled/stream/${time}.csv`, { rows, format: "csv" }, delay);
+  };
+  await checkSome(feed, HISTORY);
+  worker = await stage.start("check", runtime);
+  const measured = typical(await checkSome(feed, STREAM_RUNS, queueDelay));
+  const inSequence = median((await checkEvenly(feed, EVEN_RUNS)).map(({ usage }) => usage.inSequence));
+  return { ...measured, usage: { ...measured.usage, inSequence } };
 }
-
-function printTable(header: string[], rows: (string | number)[][]): void {
-  const lines = [header, header.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
-  console.log(`\n${lines.join("\n")}`);
-}
-
-function printCosts(title: string, columns: Record<string, Record<string, number>>, digits: number): void {
-  const costs = Object.values(columns).map(
-    (cost): Record<string, number> => ({ ...cost, Total: sum(Object.values(cost)) }),
-  );
-  const rows = Object.keys(costs[0] ?? {}).map((name) => [
-    name,
-    ...costs.map((cost) => `$${cost[name]?.toFixed(digits)}`),
-  ]);
-  printTable([title, ...Object.keys(columns)], rows);
-}
-
-const mapValues = <From, To>(record: Record<string, From>, change: (value: From) => To): Record<string, To> =>
-  Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
 
 async function measureInit(): Promise<number> {
   const inits: number[] = [];
@@ -191,87 +161,46 @@ async function measureInit(): Promise<number> {
   return median(inits);
 }
 
-async function dailyFeeds(): Promise<Record<string, Measured>> {
+/** Feeds with a file for each day. They are checked in a rush, so they are charged the stream's use of DynamoDB. */
+async function largerFiles({ readUnits, writeUnits, storedBytes }: Usage): Promise<Record<string, Measured>> {
   const worker = await stage.start("check", runtime);
-  const tenThousand = (day: number): Workload => ({ rows: 10_000 + ((day * 37) % 101), format: "csv" });
-  const small = await daily(worker, "ruled/small", HISTORY, RUNS, tenThousand);
-  const unruled = await daily(worker, "unruled", HISTORY, RUNS, tenThousand);
-  // The large files have little history, so they are charged the DynamoDB capacity of the small feed's full history.
-  async function large(format: Workload["format"]): Promise<Measured> {
-    const measured = await daily(worker, `ruled/${format}`, 1, 2, (day) => ({ rows: 1_000_000 + day, format }));
-    const { readUnits, writeUnits } = small.usage;
-    return { ...measured, usage: { ...measured.usage, readUnits, writeUnits } };
+  async function daily(name: string, history: number, runs: number, { rows, format }: Workload): Promise<Measured> {
+    let day = 0;
+    const feed: Feed = (delay) => {
+      const date = shift(now(), (day - history - runs - 1) * DAY).slice(0, 10);
+      const workload = { rows: rows + ((day++ * 37) % 101), format };
+      return check(worker, `ruled/${name}/${date}.${format}`, workload, delay);
+    };
+    await checkSome(feed, history);
+    const measured = typical(await checkSome(feed, runs));
+    const { usage } = typical(await checkEvenly(feed, 1));
+    return { ...measured, usage: { ...usage, readUnits, writeUnits, storedBytes } };
   }
   return {
-    "10k CSV, no rules": unruled,
-    "10k CSV": small,
-    "1M Parquet": await large("parquet"),
-    "1M CSV": await large("csv"),
+    "10k CSV": await daily("small", HISTORY, RUNS, { rows: 10_000, format: "csv" }),
+    "1M Parquet": await daily("parquet", 1, LARGE_RUNS, { rows: 1_000_000, format: "parquet" }),
+    "1M CSV": await daily("csv", 1, LARGE_RUNS, { rows: 1_000_000, format: "csv" }),
   };
 }
-
-const rounded = (value: number): number => Number(value.toFixed(1));
 
 try {
   console.log(`${availableParallelism()} cores, ${arch()}, Node ${process.version}`);
   const isStreamOnly = process.argv.includes("stream");
   if (!isStreamOnly)
     console.log(`Initialization, from the start of the process: ${(await measureInit()).toFixed(0)} ms`);
-  const files: Record<string, Measured> = {
-    "A stream, 1k CSV": await stream(),
-    ...(!isStreamOnly && (await dailyFeeds())),
-  };
+  const small = await stream();
+  const files = { "1k CSV": small, ...(!isStreamOnly && (await largerFiles(small.usage))) };
   const timer = await stage.start("timer", runtime);
   await timer.invoke({ job: "sweep" });
   const sweep = await measure(timer, 0, () => timer.invoke({ job: "sweep" }));
-
-  printTable(
-    ["File", "Own work", "AWS requests", "To DynamoDB", "In sequence", "Read units", "Write units"],
-    Object.entries(files).map(([name, { ownMs, usage }]) => [
-      name,
-      `${ownMs.toFixed(0)} ms`,
-      ...[
-        requestCount(usage),
-        requestCount(usage, /^dynamodb:/),
-        usage.inSequence,
-        usage.readUnits,
-        usage.writeUnits,
-      ].map(rounded),
-    ]),
-  );
-  const usages = Object.values(files).map(({ usage }) => usage.requests);
-  const actions = [...new Set(usages.flatMap(Object.keys))].sort();
-  printTable(
-    ["Request", ...Object.keys(files)],
-    actions.map((action) => [action, ...usages.map((requests) => rounded(requests[action] ?? 0))]),
-  );
-
-  console.log(
-    `\n${PRICES_DATED}. A request in sequence is billed as ${ASSUMED.roundTripMs} ms, and a transfer at ${ASSUMED.bytesPerSecond / 1e6} MB/s.`,
-  );
-  console.log(`A fiftieth of the smallest Glue run is $${(SMALLEST_GLUE_RUN / 50).toFixed(6)}.`);
-  printCosts("One file", mapValues(files, fileCost), 7);
   const alarms = stage.template.all("CloudWatch::Alarm");
   const idle = idleCost(sweep, {
     polledQueues: stage.template.all("Lambda::EventSourceMapping").length,
     alarmMetrics: sum(alarms.map(({ properties }) => (properties.Metrics?.length ?? 2) - 1)),
     metrics: METRIC_NAMES.length,
   });
-  const month = (file: Measured): Record<string, number> => ({
-    ...mapValues({ ...fileCost(file), ...storageCost(file) }, (cost) => cost * 30 * FILES_A_DAY),
-    ...idle,
-  });
-  printCosts("A month at 10,000 files a day", mapValues(files, month), 2);
-  printTable(
-    ["On Athena", "Its queries"],
-    [
-      ...[5, 50].map((gib) => [
-        `${gib} GiB of CSV, scanned ${CSV_SCANS} times`,
-        `$${athenaCost(Array(CSV_SCANS).fill(gib * 1024 ** 3)).toFixed(3)}`,
-      ]),
-      ["A suite's smallest query", `$${athenaCost([0]).toFixed(6)}`],
-    ],
-  );
+  printUsage(files);
+  printCosts(files, sum(Object.values(idle)));
 } finally {
   await stage.stop();
 }

@@ -70,6 +70,7 @@ export async function startFunction({ handler, timeoutSeconds, env, runtime = SI
   }
 
   return {
+    pid: child.pid,
     initMs: performance.now() - started,
     lastDurationMs: () => lastDurationMs,
     log: () => log,
