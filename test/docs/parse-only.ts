@@ -12,7 +12,7 @@ export function parseCommand(line) {
   }
   for (const command of commands) {
     const [program, ...rest] = command.filter(
-      (word, index) => !(word === "npx" || (index === 0 && word.includes("="))),
+      (word, index) => word !== "npx" && !command.slice(0, index + 1).every((each) => each.includes("=")),
     );
     if (!Object.hasOwn(PARSERS, program)) throw new Error(`${line}\nneeds neither an account nor a checkout`);
     PARSERS[program](rest);

@@ -137,7 +137,9 @@ function valueReadings(field: ProfiledField, use: Use, context: ValueContext): V
 /** One reading, or two where the use leaves the type open: the likelier first. Throws `Unevaluable`. */
 export function readingsOf(field: ProfiledField, use: Use, context: ValueContext): ValueReading[] {
   const { shape } = field;
-  const readings = use.as === "presence" ? [{ sql: field.sql }] : valueReadings(field, use, context);
+  // An object where a value belongs has no text, but it is there.
+  const present = shape ? when(`${shape} is not null or ${field.sql} is not null`, "true") : field.sql;
+  const readings = use.as === "presence" ? [{ sql: present }] : valueReadings(field, use, context);
   if (!shape) return readings;
   const misshapen = use.as === "presence" ? `coalesce(${shape} = 'outside', false)` : `${shape} is not null`;
   return readings.map(({ sql, unreadable }: ValueReading) => ({

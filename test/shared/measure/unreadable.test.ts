@@ -64,14 +64,26 @@ const CATALOG = [
   ["mean_in_range", "gross", [0, 100]],
   ["stddev_in_range", "gross", { max: 10 }],
   ["quantile_in_range", "gross", { quantile: 0.9, max: 100 }],
+  ["min_in_range", "gross", { min: 0 }],
+  ["max_in_range", "day", { max: "2027-01-04" }],
+  ["aggregate_in_range", null, { sql: "sum(gross) - max(net)", min: 0 }],
+  ["aggregate_in_range", null, { holds: "min(gross) >= 0 or max(net) < 10" }],
+  ["difference_from_dataset", "gross", { reference: "ids.csv", column: "id", min: 0, max: 100 }],
   ["correlation_in_range", "gross, net", { min: 0.5 }],
   ["referential_integrity", "id", { reference: "ids.csv" }],
   ["control_total", "net", { sidecar: "a.ctl", field: "total" }],
   ["control_count", null, { sidecar: "a.ctl", field: "rows" }],
 ];
 
-/** These cannot fail on a table with no nulls, or read no value. */
-const LEFT_OUT = ["is_not_null", "is_not_blank", "file_size_in_range"];
+/** These cannot fail on a table with no nulls, read no value, or are judged only with history. */
+const LEFT_OUT = [
+  "is_not_null",
+  "is_not_blank",
+  "file_size_in_range",
+  "column_exists",
+  "column_count_in_range",
+  "change_from_previous",
+];
 
 const options = fc.record({
   filter_condition: fc.constantFrom(
@@ -90,7 +102,7 @@ const options = fc.record({
 const rules = fc.tuple(...CATALOG.map(() => options)).map((drawn) =>
   CATALOG.map(([check, column, argument], at) => {
     const { filter_condition } = drawn[at];
-    const isFigure = ["statistic", "control"].includes(CHECKS[check].kind);
+    const isFigure = ["statistic", "control", "extreme", "aggregate", "comparison"].includes(CHECKS[check].kind);
     return rule(`${at} ${check}`, check, column, argument, isFigure ? { filter_condition } : drawn[at]);
   }),
 );
@@ -137,6 +149,14 @@ test.each(["csv", "jsonl", "parquet"])(
   },
   120_000,
 );
+
+test.each(SHAPES.map((shape) => [shape]))("%j in place of a number is not null", async (shape) => {
+  const file = await tableFile("jsonl", { gross: "VARCHAR" }, [[10], [11], [null], [shape]]);
+  const { result } = await measure(file, {
+    rules: [rule("optional", "custom_sql", null, "gross is null or gross > 9")],
+  });
+  expect(result("optional")).toMatchObject({ state: "breaking", failed_rows: 1 });
+});
 
 describe("equality", () => {
   const columns = { a: "VARCHAR", b: "VARCHAR", paid: "VARCHAR", note: "VARCHAR" };
