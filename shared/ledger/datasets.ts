@@ -75,6 +75,9 @@ export function updateDataset(
 export const recencyKey = ({ at, arrived_at }: Pick<RunSummary, "at" | "arrived_at">): string =>
   `${earliest(at, arrived_at)}#${arrived_at}`;
 
+/** The status and the totals are written apart, so both must settle a tie in the same way. */
+const rankOf = (run: RunSummary): string => `${recencyKey(run)}#${run.checked_at}`;
+
 /** Adds a new or changed run to its dataset's status and to the overall totals. `isNew` rules out a retry. */
 export async function addRunToStatus(
   ledger: Ledger,
@@ -94,7 +97,7 @@ export async function addRunToStatus(
       trend: trend.slice(-TREND_RUNS),
       lastPassed: passed.sort((a, b) => (a.at > b.at ? 1 : -1)).at(-1),
     };
-    if (current && recencyKey(summary) < recencyKey(current.last_run)) return { ...current, ...common };
+    if (current && rankOf(summary) < rankOf(current.last_run)) return { ...current, ...common };
     const next = { ...facts, ...common, dataset, last_run: summary };
     if (!current || isNextDelivery(summary, current)) return next;
     return { ...next, arrivals: current.arrivals, due: current.due, late_since: current.late_since };
@@ -134,7 +137,7 @@ export async function removeRunFromStatus(ledger: Ledger, dataset: string, runId
 type Totals = Record<string, { recency: string; dimensions: Record<string, Tally> }>;
 
 const totalsKey = (name: string): Key => keys.totals(shardOf(name, TOTALS_SHARDS));
-const totalsLine = (run: RunSummary): Totals[string] => ({ recency: recencyKey(run), dimensions: run.dimensions });
+const totalsLine = (run: RunSummary): Totals[string] => ({ recency: rankOf(run), dimensions: run.dimensions });
 
 async function updateTotals(ledger: Ledger, summary: RunSummary): Promise<void> {
   const name = digest(summary.dataset);

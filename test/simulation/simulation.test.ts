@@ -87,6 +87,13 @@ async function brokenPromise(seed, options?) {
   }
 }
 
+test.each([
+  [4635, "two runs of one moment race to the totals"],
+  [6259, "the newer version of one second is erased before the older is seen"],
+])("seed %i keeps the promises, where %s", async (seed) => {
+  expect((await brokenPromise(seed)).broken).toBeUndefined();
+});
+
 test(`the promises hold in ${SCHEDULES} schedules of crashes, failures, repeats and races`, {
   timeout: 0,
 }, async () => {

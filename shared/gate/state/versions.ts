@@ -72,15 +72,19 @@ export async function rankedVersion(gate: Gate, delivery: Delivery): Promise<Ver
 export async function isNewer(gate: Gate, candidate: Version, other: Version): Promise<boolean> {
   if (candidate.landedAt !== other.landedAt) return candidate.landedAt > other.landedAt;
   const { runId } = candidate;
-  if (runId === other.runId || outranks(other, candidate)) return false;
-  if (outranks(candidate, other)) return true;
+  if (runId === other.runId || other.outranks?.includes(runId)) return false;
+  if (candidate.outranks?.includes(other.runId)) return true;
+  const [candidateAt, otherAt] = [seenAbove(candidate, other), seenAbove(other, candidate)];
+  // Once the newer is erased, the older is the newest there is. So the first to be seen on top is the newer.
+  if (candidateAt && otherAt) return candidateAt < otherAt;
+  if (candidateAt || otherAt) return candidateAt !== undefined;
   const newestFirst = await runsInSameSecond(gate, candidate);
   return newestFirst.find((listed) => listed === runId || listed === other.runId) === runId;
 }
 
-/** Whether a version knows that it is newer than another of the same second. */
-function outranks({ outranks, newestAt }: Version, { runId, landedAt, endedAt = landedAt }: Version): boolean {
-  return outranks?.includes(runId) || (newestAt !== undefined && shift(endedAt, SECOND) <= newestAt);
+/** When a version was seen to be its key's newest, if the other had landed by then. */
+function seenAbove({ newestAt }: Version, { landedAt, endedAt = landedAt }: Version): string | undefined {
+  return newestAt !== undefined && shift(endedAt, SECOND) <= newestAt ? newestAt : undefined;
 }
 
 /** The run ids of the key's versions that landed in this one's second, newest first. */
