@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { athenaCost, fileCost, idleCost } from "../../bench/lambda/cost.ts";
+import { athenaCost, idleCost, requestCost } from "../../bench/lambda/cost.ts";
 import { usageOf } from "../../bench/lambda/usage.ts";
 
 const exchange = (action, start = 0, end = 1, input = {}) => ({
@@ -9,11 +9,13 @@ const exchange = (action, start = 0, end = 1, input = {}) => ({
   start,
   end,
 });
-const measured = (...exchanges) => ({ ownMs: 0, fileBytes: 0, logBytes: 0, usage: usageOf(exchanges) });
+const measured = (...exchanges) => ({ ownMs: 0, cpuMs: 0, fileBytes: 0, logBytes: 0, usage: usageOf(exchanges) });
 
 test("tagging a landed file is billed as an event, besides its landing and Weir's own", () => {
-  const file = measured(exchange("s3:PutObjectVersionTagging"), exchange("events:PutEvents"));
-  expect(fileCost(file).EventBridge * 1e6).toBeCloseTo(3);
+  const aMillion = (...actions) => requestCost(measured(...actions.map((action) => exchange(action)))).messages * 1e6;
+  // Three requests to the queue at $0.40 a million, and the landing's event at $1.
+  expect(aMillion()).toBeCloseTo(2.2);
+  expect(aMillion("s3:PutObjectVersionTagging", "events:PutEvents")).toBeCloseTo(4.2);
 });
 
 test("every queue that Lambda polls is billed", () => {

@@ -2,7 +2,7 @@
  * Some feeds are noisy by nature: sensors drop out, car parks fill up. What a metric does in many of a dataset's
  * columns without being a fault, it may do in another for the first time.
  */
-import { gapsBetween } from "../baseline/baseline.ts";
+import type { Reading } from "../baseline/series.ts";
 import type { Metric } from "../judge-metric.ts";
 import { ALARM_SCORE, LEARNING_RUNS, RECENT_RUNS, RESTLESS_QUANTILE } from "../tuning.ts";
 
@@ -18,12 +18,14 @@ export function usualJumpOf(columns: Metric[]): number {
 
 /** The largest recent step between two ordinary values, less what chance explains. */
 function largestJump({ series, unit }: Metric): number {
-  const ordinary = series.filter(({ teaches }) => teaches).slice(-RECENT_RUNS);
-  const steps = gapsBetween(ordinary.map(({ value }) => unit.toScale(value)));
-  const beyondChance = steps.map((step, index) => {
-    const [before, after] = [ordinary[index], ordinary[index + 1]];
-    if (!before || !after || after.restarts) return 0;
-    return Math.abs(step) - ALARM_SCORE * unit.noise(Math.min(before.rows, after.rows));
-  });
-  return Math.max(0, ...beyondChance);
+  let largest = 0;
+  let before: Reading | undefined;
+  for (const after of series.filter(({ teaches }) => teaches).slice(-RECENT_RUNS)) {
+    if (before && !after.restarts && after.value !== before.value) {
+      const step = Math.abs(unit.toScale(after.value) - unit.toScale(before.value));
+      largest = Math.max(largest, step - ALARM_SCORE * unit.noise(Math.min(before.rows, after.rows)));
+    }
+    before = after;
+  }
+  return largest;
 }

@@ -1,5 +1,4 @@
 /** How far chance alone moves a share. In a small file, or near 0% and 100%, a normal approximation is far off. */
-import { sum } from "simple-statistics";
 import { clamp } from "../../util/numbers.ts";
 import type { Reading } from "../baseline/series.ts";
 import { RIGHT_ANGLE, type Unit } from "./units.ts";
@@ -19,12 +18,17 @@ const PRECISION = 0.002;
 
 /** The angle from `centre` at which a share of `rows` values is as improbable as a normal `score`. */
 export function binomialReach({ unit, known, centre, side, rows: trials, score }: Question): number {
+  let rows = 0;
+  let hits = 0;
+  for (const reading of known) {
+    rows += reading.rows;
+    hits += reading.value * reading.rows;
+  }
   // What was never seen in n rows may still be in one row of 2n.
-  const rows = sum(known.map((reading) => reading.rows));
   const rarest = 0.5 / (rows + 1);
   const forecast = unit.toScale(clamp(unit.fromScale(centre), rarest, 1 - rarest));
   // A mean of angles understates a rare share in small files, which the share of all their rows does not.
-  const pooled = unit.toScale(sum(known.map((reading) => reading.value * reading.rows)) / (rows + 1) + rarest);
+  const pooled = unit.toScale(hits / (rows + 1) + rarest);
   const gap = side * (pooled - forecast);
   const start = gap > 0 && gap < unit.noise(rows / known.length) ? pooled : forecast;
 

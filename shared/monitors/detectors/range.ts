@@ -3,12 +3,10 @@
  * - what is probable, given the forecast's past errors and the chance in a file of this size;
  * - what the series has already shown, plus the smallest change that matters.
  */
-import { mean } from "simple-statistics";
-import { currentReadings } from "../baseline/series.ts";
 import { FEW_VALUES, MOST, PRIOR_RUNS, RANGE_MARGIN, RECENT_RUNS, TAIL_DEGREES } from "../tuning.ts";
 import { binomialReach } from "./binomial.ts";
 import type { Detection, DetectorContext, Observed } from "./detector.ts";
-import { type Forecast, type ForecastError, forecast, recentMean } from "./forecast.ts";
+import { FADING, type Forecast, type ForecastError, forecast, type Points } from "./forecast.ts";
 
 /** Above or below the forecast. */
 type Side = 1 | -1;
@@ -17,15 +15,17 @@ export function compareWithForecast(observed: Observed, context: DetectorContext
   const { unit, series, rows } = observed;
   const teaching = series.filter(({ teaches }) => teaches);
   const known = teaching.length > 0 ? teaching : series;
-  const usualRows = mean(known.map((reading) => reading.rows));
+  const usualRows = known.reduce((total, reading) => total + reading.rows, 0) / known.length;
   // A file counts by its rows, but a large one cannot make up for the differences between days.
   const weightOf = (count: number): number => (2 * count) / (count + usualRows);
-  const points = known.map(({ step, time, restarts, value, rows }) => {
-    return { step, time, restarts, value: unit.toScale(value), weight: weightOf(rows) };
-  });
+  const points: Points = { readings: known, values: [], weights: [] };
+  for (const reading of known) {
+    points.values.push(unit.toScale(reading.value));
+    points.weights.push(weightOf(reading.rows));
+  }
   const fit = forecast(points, context.now, context.cadence);
   const errors = withoutWorst(fit.errors);
-  const variance = recentMean(errors, (error) => error ** 2);
+  const variance = recentVariance(errors);
 
   // Chance in a share is binomial, and is allowed for apart. For other units it is only a first guess at the errors.
   const isShare = unit.name === "share";
@@ -35,7 +35,7 @@ export function compareWithForecast(observed: Observed, context: DetectorContext
     : (errors.length * variance + PRIOR_RUNS * chanceVariance) / (errors.length + PRIOR_RUNS);
   const sigma = Math.sqrt((ownVariance * fit.staleness) / Math.min(1, weightOf(rows)));
   const ownReach = sigma * studentScore(context.alarmScore, errors.length + PRIOR_RUNS);
-  const levels = recentLevels(observed, usualRows);
+  const levels = teaching.length > 0 ? recentLevels(points, observed, usualRows) : [];
 
   function limitsToward(side: Side): { probable: number; shown: number; end: number } {
     const centre = centreToward(side, fit, observed);
@@ -77,6 +77,16 @@ function withoutWorst(errors: ForecastError[]): ForecastError[] {
   return errors.filter((each) => each !== worst);
 }
 
+function recentVariance(errors: ForecastError[]): number {
+  let sum = 0;
+  let total = 0;
+  for (const { error, weight } of errors) {
+    sum = sum * FADING + weight * error ** 2;
+    total = total * FADING + weight;
+  }
+  return total && sum / total;
+}
+
 /** The value of Student's t that is as improbable as a normal score, by Wallace's approximation. */
 function studentScore(normalScore: number, errorCount: number): number {
   const degrees = Math.min(TAIL_DEGREES, errorCount);
@@ -85,26 +95,36 @@ function studentScore(normalScore: number, errorCount: number): number {
 
 const furthest = (side: Side, values: number[]): number => side * Math.max(...values.map((value) => side * value));
 
+function secondFurthest(side: Side, values: number[]): number | undefined {
+  let first = Number.NEGATIVE_INFINITY;
+  let second = Number.NEGATIVE_INFINITY;
+  for (const value of values) {
+    second = Math.max(second, Math.min(first, side * value));
+    first = Math.max(first, side * value);
+  }
+  return values.length > 1 ? side * second : undefined;
+}
+
 /** Where there are several fair guesses, a value is measured from the nearest. */
 function centreToward(side: Side, fit: Forecast, { keeps }: Observed): number {
   const trustsSeason = fit.isPractised && keeps !== "latest";
   return furthest(side, [fit.expected, ...fit.withoutTrend, ...(trustsSeason ? [] : [fit.withoutSeason])]);
 }
 
-/** The latest values of the current normal, in order of size. Those of much smaller files are mostly chance. */
-function recentLevels({ series, rows, unit }: Observed, usualRows: number): Float64Array {
-  const comparable = currentReadings(series)
-    .slice(-RECENT_RUNS)
-    .filter((reading) => reading.rows >= Math.min(rows, usualRows) / 2);
-  return new Float64Array(comparable.map(({ value }) => unit.toScale(value))).sort();
+/** The latest values of the current normal. Those of much smaller files are mostly chance. */
+function recentLevels({ readings, values }: Points, { rows }: Observed, usualRows: number): number[] {
+  const restart = readings.findLastIndex(({ restarts }) => restarts);
+  const start = Math.max(restart, readings.length - RECENT_RUNS);
+  const fewestRows = Math.min(rows, usualRows) / 2;
+  return values.filter((_, index) => index >= start && (readings[index]?.rows ?? 0) >= fewestRows);
 }
 
 /** How far from the forecast the series has been without anything being wrong. */
-function shownToward(side: Side, observed: Observed, fit: Forecast, levels: Float64Array): number {
+function shownToward(side: Side, observed: Observed, fit: Forecast, levels: number[]): number {
   const { unit, keeps = "recent", alsoNormal = [], usualJump = 0 } = observed;
   const normal = [fit.expected, ...fit.withoutTrend, ...alsoNormal.map(unit.toScale)];
-  // The second most extreme level, since one value alone is no precedent.
-  const heldTwice = levels.at(side > 0 ? -2 : 1);
+  // One value alone is no precedent.
+  const heldTwice = secondFurthest(side, levels);
   // A total that keeps growing does not go back to where it was.
   const mayReturn = keeps === "recent" ? unit.name === "share" || fit.withoutTrend.length === 0 : side > 0;
   if (heldTwice !== undefined && mayReturn) normal.push(heldTwice);
