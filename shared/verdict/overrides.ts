@@ -8,6 +8,12 @@ export function isSuppressed(name: string, at: string, suppressions: Suppression
   return suppressions.some(({ monitor, from, until }) => monitor === name && from <= day && day <= (until ?? day));
 }
 
+function asFound(result: Result): Result {
+  if (!result.found_state) return result;
+  const { found_state, ...rest } = result;
+  return { ...rest, state: found_state };
+}
+
 /** Applies suppressions and passed findings to the results of a run dated `at`. Earlier overrides are undone first. */
 export function applyOverrides(
   results: Result[],
@@ -15,9 +21,7 @@ export function applyOverrides(
   suppressions: SuppressionPeriod[],
   passedFindings: string[] = [],
 ): Result[] {
-  const found = results.map(
-    ({ found_state, ...result }): Result => ({ ...result, state: found_state ?? result.state }),
-  );
+  const found = results.map(asFound);
   function overrideOf(result: Result): Result["state"] | undefined {
     const names = result.kind === "monitor" ? [result.id, result.type] : [result.id];
     if (result.kind !== "file" && names.some((name) => isSuppressed(name, at, suppressions))) return "suppressed";

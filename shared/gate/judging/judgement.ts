@@ -199,6 +199,7 @@ function concludeOnRows(subject: Subject, measured: Measured): Judgement {
 function mergeResults(rules: Result[], monitors: Result[]): Result[] {
   const taken = new Set(rules.map(({ id }) => id));
   const clashing = new Set(monitors.map(({ id }) => id).filter((id) => taken.has(id)));
+  if (clashing.size === 0) return [...rules, ...monitors];
   const rename = (id: string): string => (clashing.has(id) ? `monitor:${id}` : id);
   const renamed = monitors.map((result) => ({
     ...result,

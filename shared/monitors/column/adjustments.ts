@@ -42,7 +42,9 @@ export function forOtherRows(metric: Figure, { column, text, filled, rowCount, s
   if (!text || rowCount === rowsBefore) return metric;
   const unsampled = 1 - Math.min(1, text.values / (filled - column.empty));
   const added = role === "key" ? 1 - rowsBefore / rowCount : 0;
-  return { ...metric, alsoNormal: [Math.max(added, unsampled ** (filled / column.distinct))] };
+  // Files of another length were sampled at other rows.
+  const samples = new Set(sources.map(({ delivery }) => delivery.rowCount)).size;
+  return { ...metric, alsoNormal: [Math.max(added, unsampled ** ((samples * filled) / column.distinct))] };
 }
 
 /** How far the typical size may move depends on what the numbers are. */

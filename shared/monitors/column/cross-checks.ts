@@ -15,7 +15,8 @@ export function crossChecked(findings: Finding[]): Finding[] {
   function isHarmless(finding: Finding): boolean {
     const min = find("min");
     if (finding.type === "mean") {
-      return !hasCollapsed(finding, min) && isOutlier(finding, find("magnitude"), find("zero_ratio"));
+      const zeros = find("zero_ratio");
+      return !hasCollapsed(finding, min) && !isZeroed(finding, zeros) && isOutlier(finding, find("magnitude"), zeros);
     }
     // Temperatures drift below zero. A lost sign or a sentinel would take the minimum out of its range.
     return (
@@ -33,6 +34,12 @@ export function crossChecked(findings: Finding[]): Finding[] {
 /** Where no value is negative, a steady mean that collapses has lost its largest values, which were no outliers. */
 const hasCollapsed = (mean: Finding, min?: Finding): boolean =>
   (min?.observed ?? -1) >= 0 && (mean.lower ?? 0) > 0 && logChange(mean) <= -Math.log(FACTOR_CHANGE.huge);
+
+/** A mean that falls as many of its values turn into zeros was not moved by one of them. */
+function isZeroed(mean: Finding, zeros?: Finding): boolean {
+  if (!zeros || !movedToward(1, zeros) || logChange(mean) >= 0) return false;
+  return (1 - (zeros.expected ?? 0)) / (1 - (zeros.observed ?? 0)) >= Math.sqrt(FACTOR_CHANGE.medium);
+}
 
 /** One outlier moves a mean and leaves the typical size alone. Without a sample, the mean is all there is. */
 function isOutlier(mean: Finding, magnitude?: Finding, zeros?: Finding): boolean {

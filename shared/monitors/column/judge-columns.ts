@@ -99,7 +99,7 @@ function metricsOf(stats: ColumnStats, facts: ColumnFacts, context: MonitorConte
 
     const isWatched = role !== undefined && entry.roles.includes(role);
     const isHarmless = (hasFewValues && entry.basis !== "rows") || entry.isHarmless?.(facts);
-    const rowsOf = (of: ColumnStats, rows: number): number => Math.max(1, countBasis(entry.basis, of, rows));
+    const rowsOf = BASES[entry.basis ?? "values"];
     const figure: Figure = {
       value,
       rows: rowsOf(stats, rowCount),
@@ -108,14 +108,18 @@ function metricsOf(stats: ColumnStats, facts: ColumnFacts, context: MonitorConte
       fact: entry.describe(stats.name, entry.unit.format(value)),
       limits: isWatched && !isHarmless ? undefined : INFORMS,
     };
-    return { name, column: stats.name, isWatched, ...(entry.adjust?.(figure, facts, context) ?? figure) };
+    return Object.assign(entry.adjust?.(figure, facts, context) ?? figure, { name, column: stats.name, isWatched });
   });
 }
 
-function countBasis(basis: ColumnMetric["basis"], { metrics, values }: ColumnStats, rows: number): number {
-  if (basis === "rows") return rows;
-  if (basis === "distinct values")
-    return Math.min(metrics.distinct_count ?? 1, (values?.hashes.length ?? 0) / VALUE_HASH_LENGTH);
-  const sampled = Math.min(SAMPLE_ROWS.max, rows * (1 - (metrics.null_ratio ?? 0)));
-  return basis === "nonzero values" ? sampled * (1 - (metrics.zero_ratio ?? 0)) : sampled;
-}
+const sampled = ({ metrics }: ColumnStats, rows: number): number =>
+  Math.min(SAMPLE_ROWS.max, rows * (1 - (metrics.null_ratio ?? 0)));
+
+/** How many of what it is taken from a metric has in a file. */
+const BASES = {
+  rows: (_, rows) => Math.max(1, rows),
+  values: (stats, rows) => Math.max(1, sampled(stats, rows)),
+  "nonzero values": (stats, rows) => Math.max(1, sampled(stats, rows) * (1 - (stats.metrics.zero_ratio ?? 0))),
+  "distinct values": ({ metrics, values }) =>
+    Math.max(1, Math.min(metrics.distinct_count ?? 1, (values?.hashes.length ?? 0) / VALUE_HASH_LENGTH)),
+} satisfies Record<string, (stats: ColumnStats, rows: number) => number>;

@@ -272,7 +272,7 @@ export const COLUMN_METRICS = {
     },
   }),
   mean: {
-    ...statistic("mean", "mean", "Its mean. It warns only if it collapsed, or `magnitude` moved too"),
+    ...statistic("mean", "mean", "Its mean. It warns only if it collapsed, or `magnitude` or `zero_ratio` moved too"),
     roles: ["measure"],
     isHarmless: (facts: ColumnFacts): boolean =>
       isNearlyAllZero(facts) && facts.sound.some(({ stats }) => (stats.metrics.zero_ratio ?? 0) > 0.5),

@@ -1,6 +1,7 @@
 /** How far chance alone moves a share. In a small file, or near 0% and 100%, a normal approximation is far off. */
 import { clamp } from "../../util/numbers.ts";
 import type { Reading } from "../baseline/series.ts";
+import { FEW_VALUES, RECENT_RUNS, WINDOW_ROWS } from "../tuning.ts";
 import { RIGHT_ANGLE, type Unit } from "./units.ts";
 
 interface Question {
@@ -24,8 +25,8 @@ export function binomialReach({ unit, known, centre, side, rows: trials, score }
     rows += reading.rows;
     hits += reading.value * reading.rows;
   }
-  // What was never seen in n rows may still be in one row of 2n.
-  const rarest = 0.5 / (rows + 1);
+  // What was never seen in n rows may still be in one row of 2n. Weeks of tiny files say more than their rows do.
+  const rarest = 0.5 / Math.max(rows + 1, WINDOW_ROWS * Math.min(known.length, RECENT_RUNS));
   const forecast = unit.toScale(clamp(unit.fromScale(centre), rarest, 1 - rarest));
   // A mean of angles understates a rare share in small files, which the share of all their rows does not.
   const pooled = unit.toScale(hits / (rows + 1) + rarest);
@@ -40,6 +41,16 @@ export function binomialReach({ unit, known, centre, side, rows: trials, score }
     else beyond = middle;
   }
   return beyond + side * (start - centre);
+}
+
+/**
+ * How much of chance a share shows, up to 1. A file that lists the same regions each day is no random draw of rows, and
+ * its shares hold stiller than chance would let them. `ratio` is the variance of `count` errors over that of chance.
+ */
+export function dispersionOf(share: number, rows: number, ratio: number, count: number): number {
+  // A share that is usually in no row at all would hold still in any case.
+  const evidence = count * Math.min(1, rows * Math.min(share, 1 - share));
+  return Math.min(1, (evidence * ratio + FEW_VALUES) / (evidence + FEW_VALUES));
 }
 
 /** The binomial deviance of one trial. */

@@ -15,8 +15,8 @@ export interface Observed {
   series: Reading[];
   /** Values that are normal for a reason that the series does not show. */
   alsoNormal?: number[];
-  /** How far the metric jumps in the dataset's other columns, on the unit's scale. */
-  usualJump?: number;
+  /** How far the metric jumps in the dataset's other columns. */
+  usualJump?: Jump;
   /**
    * What is normal besides values near the forecast.
    * - `recent`, the default: any level that the series has lately held more than once.
@@ -24,6 +24,12 @@ export interface Observed {
    * - `latest`: those, and the level of the latest values whatever the season suggests.
    */
   keeps?: "recent" | "recent highs" | "latest";
+}
+
+/** Steps on a unit's scale. They are kept apart, since columns that were filled in are no precedent for one that empties. */
+export interface Jump {
+  rise: number;
+  fall: number;
 }
 
 export interface DetectorContext {

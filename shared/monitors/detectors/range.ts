@@ -4,7 +4,7 @@
  * - what the series has already shown, plus the smallest change that matters.
  */
 import { FEW_VALUES, MOST, PRIOR_RUNS, RANGE_MARGIN, RECENT_RUNS, TAIL_DEGREES } from "../tuning.ts";
-import { binomialReach } from "./binomial.ts";
+import { binomialReach, dispersionOf } from "./binomial.ts";
 import type { Detection, DetectorContext, Observed } from "./detector.ts";
 import { FADING, type Forecast, type ForecastError, forecast, type Points } from "./forecast.ts";
 
@@ -35,12 +35,17 @@ export function compareWithForecast(observed: Observed, context: DetectorContext
     : (errors.length * variance + PRIOR_RUNS * chanceVariance) / (errors.length + PRIOR_RUNS);
   const sigma = Math.sqrt((ownVariance * fit.staleness) / Math.min(1, weightOf(rows)));
   const ownReach = sigma * studentScore(context.alarmScore, errors.length + PRIOR_RUNS);
+  const dispersion = isShare
+    ? dispersionOf(unit.fromScale(fit.expected), usualRows, variance / chanceVariance, errors.length)
+    : 1;
   const levels = teaching.length > 0 ? recentLevels(points, observed, usualRows) : [];
 
   function limitsToward(side: Side): { probable: number; shown: number; end: number } {
     const centre = centreToward(side, fit, observed);
     const offset = side * (centre - fit.expected);
-    const chanceReach = isShare ? binomialReach({ unit, known, centre, side, rows, score: context.alarmScore }) : 0;
+    const chanceReach = isShare
+      ? binomialReach({ unit, known, centre, side, rows: rows / dispersion, score: context.alarmScore })
+      : 0;
     const probable = offset + context.leniency * Math.hypot(ownReach, chanceReach);
     const shown = shownToward(side, observed, fit, levels);
     const reach = Math.max(
@@ -121,12 +126,12 @@ function recentLevels({ readings, values }: Points, { rows }: Observed, usualRow
 
 /** How far from the forecast the series has been without anything being wrong. */
 function shownToward(side: Side, observed: Observed, fit: Forecast, levels: number[]): number {
-  const { unit, keeps = "recent", alsoNormal = [], usualJump = 0 } = observed;
+  const { unit, keeps = "recent", alsoNormal = [], usualJump } = observed;
   const normal = [fit.expected, ...fit.withoutTrend, ...alsoNormal.map(unit.toScale)];
   // One value alone is no precedent.
   const heldTwice = secondFurthest(side, levels);
   // A total that keeps growing does not go back to where it was.
   const mayReturn = keeps === "recent" ? unit.name === "share" || fit.withoutTrend.length === 0 : side > 0;
   if (heldTwice !== undefined && mayReturn) normal.push(heldTwice);
-  return Math.max(side * (furthest(side, normal) - fit.expected), usualJump);
+  return Math.max(side * (furthest(side, normal) - fit.expected), usualJump?.[side > 0 ? "rise" : "fall"] ?? 0);
 }

@@ -1,9 +1,10 @@
 /** Finds content that was delivered before; or, where that is normal, content that is unchanged for unusually long. */
+import type { Baseline } from "../baseline/baseline.ts";
 import { type ColumnStats, type FileStats, isPublished, type Observation } from "../baseline/observation.ts";
 import { isLearning, type Reading, seriesOf, settles, wholeFiles } from "../baseline/series.ts";
 import type { MonitorContext } from "../context.ts";
 import { type Details, type Finding, finding, stillLearning } from "../finding.ts";
-import { MOST, NEARLY_ALL, SLIGHT_SHARE, SMALL_FILE_ROWS, WINDOW_ROWS } from "../tuning.ts";
+import { MOST, NEARLY_ALL, SETTLING_RUNS, SLIGHT_SHARE, SMALL_FILE_ROWS, WINDOW_ROWS } from "../tuning.ts";
 
 /** Which of a file's two digests is compared: that of all its cells, or that without its dates. */
 type Digest = "content" | "undated";
@@ -30,13 +31,16 @@ export function judgeRepeat(file: FileStats, context: MonitorContext): Finding |
   if (!isUnchanged && !context.history.concurrent && hardlyChanges(series))
     return result({ state: "breaking", message: fact });
 
-  const spell = repeatsAreNormal(series, digest, baseline.mature) ? judgeSpell(file, series, digest, fact) : undefined;
+  const accepted = series.filter(({ restarts, mark }) => restarts && mark === "faulty").map(({ value }) => value);
+  const isNormal =
+    accepted.some((each) => !wasStandstill(each, baseline)) || repeatsAreHabit(series, digest, baseline.mature);
+  const spell = isNormal ? judgeSpell(file, series, digest, fact) : undefined;
   if (spell?.state === "passing") return result(spell);
   if (settles(series, baseline.now, () => true)) return result({ state: "passing", message: fact, mark: "settled" });
   if (spell) return result(spell);
 
   // A handful of cells can come out the same by chance.
-  const isDamage = digest === "content" && cells > WINDOW_ROWS && baseline.mature;
+  const isDamage = digest === "content" && cells > WINDOW_ROWS && baseline.mature && accepted.length === 0;
   const severity = isDamage && daysOff.today === "working" ? "CRITICAL" : "HIGH";
   return result({ state: "breaking", severity, isDamage, message: `${fact}; it usually changes` });
 }
@@ -91,9 +95,12 @@ function looksTheSame(before: ColumnStats | undefined, after: ColumnStats | unde
   );
 }
 
-/** Repeats are normal if a person has said so, if they have come more than once, or if they are going on now. */
-function repeatsAreNormal(series: Reading<FileStats>[], digest: Digest, isMature: boolean): boolean {
-  if (series.some(({ restarts, mark }) => restarts && mark === "faulty")) return true;
+/** To accept one repeat says that the feed has some. To accept a standstill, such as a week's closure, ends with it. */
+const wasStandstill = ({ content }: FileStats, { arrivals }: Baseline): boolean =>
+  arrivals.filter(({ learned }) => learned.content === content).length > SETTLING_RUNS;
+
+/** Whether repeats have come more than once, or are going on now. */
+function repeatsAreHabit(series: Reading<FileStats>[], digest: Digest, isMature: boolean): boolean {
   const seen = new Set<string | undefined>();
   const repeats = series.filter(({ value, teaches }) => {
     const isRepeat = teaches && seen.has(value[digest]);
