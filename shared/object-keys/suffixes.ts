@@ -44,10 +44,10 @@ export function shorterKeys(key: string): ShorterKey[] {
     const [suffix = ""] = /^\/?[^/]*/.exec(stem.slice(index)) ?? [];
     const kept = stem.slice(segmentStart(index), index);
     const isBesideDate = date !== undefined && segmentStart(index) === datedSegment;
-    // A whole folder may be dropped, but not a partition, and not all of a file's own name.
+    // A whole folder may be dropped, but not a partition or its value, and not all of a file's own name.
     const leavesName = suffix.startsWith("/")
       ? key[index + suffix.length] === "/" && !suffix.includes("=")
-      : isBesideDate || (hasLetter(kept) && !kept.includes("="));
+      : isBesideDate || (hasLetter(kept) && !`${kept}${suffix}`.includes("="));
     const isSuffix = date ? index >= date.end : index > datedSegment && isResend(suffix);
     return isSuffix && leavesName ? [{ index, suffix, followsName: isBesideDate && hasName && suffix[0] !== "/" }] : [];
   });

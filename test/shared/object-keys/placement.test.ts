@@ -19,6 +19,15 @@ describe("place", () => {
     });
   });
 
+  it.each([
+    ["lake/year=2027/month=1/day=4/part-00000.parquet", "lake", "2027-01-04T00:00:00.000Z"],
+    ["lake/year=2027/month=01/day=04/hour=05/part-00000.parquet", "lake", "2027-01-04T05:00:00.000Z"],
+    ["lake/store=12/year=2027/month=1/day=4/part-00000.parquet", "lake/store=12", "2027-01-04T00:00:00.000Z"],
+    ["lake/dt=2027-01-04/store=12/part-00000.parquet", "lake/store=12", "2027-01-04T00:00:00.000Z"],
+  ])("does not take the last partition's number in %s for a resend's suffix", (key, dataset, datedAt) => {
+    expect(placeKey(key, [])).toMatchObject({ dataset, datedAt });
+  });
+
   it("names the dataset after the contract only if that gives one", () => {
     const contracts = [
       contract("a.yaml", { dataset: "sales", match: "in/*.csv" }),
