@@ -1,3 +1,4 @@
+import type { Severity } from "./model/actions.ts";
 import type { Contract } from "./model/contract.ts";
 import type { Run } from "./model/run.ts";
 import { checkFile } from "./offline/check-file.ts";
@@ -16,10 +17,10 @@ export interface RuleInput {
   column_name?: string | string[];
   check_against_value?: unknown;
   filter_condition?: string;
-  threshold?: number;
+  threshold?: number | { below: number };
   is_active?: boolean;
   is_mandatory?: boolean;
-  severity?: "Fatal" | "Error" | "Warning";
+  severity?: Severity | "Fatal" | "Error" | "Warning";
   dimension?: string;
   [key: string]: unknown;
 }
