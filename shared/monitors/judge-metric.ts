@@ -8,7 +8,13 @@ import { isLearning, settled, settles } from "./baseline/series.ts";
 import { MONITORS, type MonitorName } from "./catalog.ts";
 import type { MonitorContext } from "./context.ts";
 import { detectAdaptively } from "./detectors/adaptive.ts";
-import { type Detection, type Detector, type DetectorContext, deviationOf } from "./detectors/detector.ts";
+import {
+  corroborated,
+  type Detection,
+  type Detector,
+  type DetectorContext,
+  deviationOf,
+} from "./detectors/detector.ts";
 import { detectByDeviation, detectByZScore } from "./detectors/trailing-mean.ts";
 import { isWholeNumber } from "./detectors/units.ts";
 import { atMost, type Finding, finding, stillLearning } from "./finding.ts";
@@ -89,8 +95,7 @@ function detectorContextFor(metric: Metric, context: MonitorContext): DetectorCo
   return {
     now,
     cadence,
-    // Two independent scores of z are as improbable as one of z times the root of 2.
-    alarmScore: metric.isCorroborated ? score / Math.SQRT2 : score,
+    alarmScore: metric.isCorroborated ? corroborated(score) : score,
     leniency: LENIENCY[(setting !== "off" && setting.sensitivity) || "medium"],
   };
 }

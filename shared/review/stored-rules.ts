@@ -80,7 +80,7 @@ async function requireEvaluable(gate: Gate, rule: Rule, latest: RunSummary): Pro
   if (problem)
     throw new Refusal(
       "invalid",
-      `This rule cannot work on ${run.file}. ${problem}. To save it anyway, use the force option.`,
+      `This rule cannot work on ${run.file}. ${problem}. To save it anyway, use --force, or \`force\` in the API.`,
     );
 }
 

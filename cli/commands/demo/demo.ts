@@ -88,5 +88,6 @@ async function land(local: Local, heading: string, feed: Feed, date: string, isF
   }
   await local.idle();
   const isPublished = await local.gate.clean.head(key);
-  print(`       It is in ${isPublished ? `clean/${key}` : `quarantine/${judged.run_id}/, and not in clean/`}`);
+  const place = isPublished ? `clean/${key}` : `quarantine/${judged.run_id}/, and not in clean/`;
+  print(`       It is in the demo's ${place}`);
 }

@@ -11,6 +11,7 @@ import { lagUnit, signedUnit, sizeUnit } from "../detectors/units.ts";
 import { type Figure, INFORMS } from "../monitor.ts";
 import { DATE_SHIFT_RUNS, FACTOR_CHANGE, NEARLY_ALL, SETTLING_RUNS, SLIGHT_SHARE } from "../tuning.ts";
 import type { ColumnFacts } from "./facts.ts";
+import { spreadOf } from "./novelty.ts";
 
 const valuesOf = (series: Reading[]): number[] => series.map(({ value }) => value);
 
@@ -36,15 +37,23 @@ export function forRowsOfFile(metric: Figure, { sources, sound, filled, role, va
   return { ...metric, series, asTaken: metric.series, unit, limits };
 }
 
-/** Rows that are added to a list of keys bring new values. They also move the sample onto rows that only seem new. */
-export function forOtherRows(metric: Figure, { column, text, filled, rowCount, sources, role }: ColumnFacts): Figure {
+/**
+ * Rows that are added to a list of keys bring new values. They may also move the sample, as another order of rows does,
+ * onto values that only seem new because no sample has held them.
+ */
+export function forOtherRows(metric: Figure, facts: ColumnFacts): Figure {
+  const { column, text, filled, rowCount, sources, sound, role } = facts;
+  if (!text) return metric;
+  const unsampledRows = 1 - Math.min(1, text.values / (filled - column.empty));
+  const sampled = 1 - unsampledRows ** (filled / column.distinct);
+  // Where the sample has moved before, the sketches hold more values between them than any one does.
+  const known = sampled < NEARLY_ALL ? Math.min(1, sampled * spreadOf(sound.map(({ stats }) => stats.values))) : 1;
+  const seemingNew = Math.min(1, (1 - known) / sampled);
+  const limits = metric.limits ?? (seemingNew >= SLIGHT_SHARE ? { rise: "HIGH" as const } : undefined);
   const rowsBefore = sources.at(-1)?.delivery.rowCount ?? rowCount;
-  if (!text || rowCount === rowsBefore) return metric;
-  const unsampled = 1 - Math.min(1, text.values / (filled - column.empty));
+  if (rowCount === rowsBefore) return { ...metric, limits };
   const added = role === "key" ? 1 - rowsBefore / rowCount : 0;
-  // Files of another length were sampled at other rows.
-  const samples = new Set(sources.map(({ delivery }) => delivery.rowCount)).size;
-  return { ...metric, alsoNormal: [Math.max(added, unsampled ** ((samples * filled) / column.distinct))] };
+  return { ...metric, limits, alsoNormal: [Math.max(added, seemingNew)] };
 }
 
 /** How far the typical size may move depends on what the numbers are. */

@@ -104,6 +104,7 @@ function metricsOf(stats: ColumnStats, facts: ColumnFacts, context: MonitorConte
       value,
       rows: rowsOf(stats, rowCount),
       unit: entry.unit,
+      countsLoss: entry.countsLoss,
       series: seriesOf(sources, name, (past) => past.metrics[name], rowsOf),
       fact: entry.describe(stats.name, entry.unit.format(value)),
       limits: isWatched && !isHarmless ? undefined : INFORMS,

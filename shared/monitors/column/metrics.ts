@@ -16,6 +16,7 @@ export interface ColumnMetric extends Monitor {
   read(facts: ColumnFacts): number | undefined;
   /** What it is taken from, which decides how much a file counts. By default, the sampled values. */
   basis?: "rows" | "distinct values" | "nonzero values";
+  countsLoss?: Figure["countsLoss"];
   describe(column: string, value: string): string;
   /** Whether a change in it is harmless in this file. */
   isHarmless?(facts: ColumnFacts): boolean;
@@ -59,6 +60,7 @@ const blanks = (word: string, read: ColumnMetric["read"]): ColumnMetric =>
     roles: EVERY_ROLE,
     unit: shareUnit(small, large),
     basis: "rows",
+    countsLoss: true,
     read,
     describe: (column, share) => `${column} is ${share} ${word}`,
     isAlwaysListed: true,
@@ -116,6 +118,7 @@ export const COLUMN_METRICS = {
     limits: RISES_ONLY,
     roles: EVERY_ROLE,
     unit: shareUnit(medium, large),
+    countsLoss: true,
   }),
   zero_ratio: metric({
     ...shareOf("numbers", "zero", "is zero"),
@@ -123,6 +126,7 @@ export const COLUMN_METRICS = {
     worst: "CRITICAL",
     limits: RISES_ONLY,
     roles: ["label", "sparse", ...NUMBERS],
+    countsLoss: true,
   }),
   negative_ratio: metric({
     ...shareOf("numbers", "negative", "is negative"),

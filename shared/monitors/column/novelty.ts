@@ -1,9 +1,11 @@
 /** Compares a sketch of a column's text values with the sketches of earlier files. */
 import { median, sum } from "simple-statistics";
-import type { Sketch } from "../../profile/value-summary.ts";
+import { type Sketch, VALUE_HASH_LENGTH } from "../../profile/value-summary.ts";
 import { roundToDigits } from "../../util/numbers.ts";
 import type { StoredSketch } from "../baseline/observation.ts";
 import { SETTLING_RUNS } from "../tuning.ts";
+
+const HASH = new RegExp(`.{${VALUE_HASH_LENGTH}}`, "g");
 
 export interface Novelty {
   /** The share of the distinct values that are new. Absent if none could be compared. */
@@ -28,6 +30,12 @@ export function noveltyOf(sketch: Sketch, known: StoredSketch[]): Novelty | unde
     newRows: Math.min(1, sum(fresh.map(({ share }) => share)) / reach),
     newcomer: Math.max(0, ...unseen.map(({ share }) => share)),
   };
+}
+
+/** How many times as many values these sketches hold between them as the latest does alone. */
+export function spreadOf(sketches: (StoredSketch | undefined)[]): number {
+  const hashes = sketches.flatMap((sketch) => (sketch ? [sketch.hashes.match(HASH) ?? []] : []));
+  return Math.max(1, new Set(hashes.flat()).size / (hashes.at(-1)?.length || 1));
 }
 
 export const toStored = (sketch: Sketch | undefined): StoredSketch | undefined =>

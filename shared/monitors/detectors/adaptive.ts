@@ -2,9 +2,16 @@
 import { sum } from "simple-statistics";
 import { DAY } from "../../util/time.ts";
 import { isIntraday } from "../baseline/baseline.ts";
-import { isLearning } from "../baseline/series.ts";
-import { SETTLING_RUNS } from "../tuning.ts";
-import { type Detection, type DetectorContext, isOutside, isSignificant, type Observed } from "./detector.ts";
+import { currentReadings, isLearning, type Reading } from "../baseline/series.ts";
+import { ALARM_SCORE, SETTLING_RUNS, SMALL_FILE_ROWS } from "../tuning.ts";
+import {
+  corroborated,
+  type Detection,
+  type DetectorContext,
+  isOutside,
+  isSignificant,
+  type Observed,
+} from "./detector.ts";
 import { compareWithForecast } from "./range.ts";
 
 export function detectAdaptively(observed: Observed, context: DetectorContext): Detection {
@@ -48,9 +55,32 @@ function overWindow(observed: Observed, context: DetectorContext): Detection | u
   if (start === series.length || isLearning(before)) return undefined;
   const window = [...series.slice(start), observed];
   const rows = sum(window.map((each) => each.rows));
-  const together = compareWithForecast({ ...observed, value: pooledShare(window), rows, series: before }, context);
-  // A good file is not reported for the ones before it.
-  return isSignificant(together, unit) && isOutside(together, value) ? together : undefined;
+  const pooled = { ...observed, value: pooledShare(window), rows };
+  const reported = (series: Reading[], alarmScore: number): Detection | undefined => {
+    const together = compareWithForecast({ ...pooled, series }, { ...context, alarmScore });
+    // A good file is not reported for the ones before it.
+    return isSignificant(together, unit) && isOutside(together, value) ? together : undefined;
+  };
+  // Other shares swing for hours with the mix of senders. Batches are few, so the size of the change must decide.
+  const batches = observed.countsLoss && side > 0 && rows >= SMALL_FILE_ROWS ? inBatches(currentReadings(before)) : [];
+  return (
+    reported(before, context.alarmScore) ??
+    (isLearning(batches) ? undefined : reported(batches, corroborated(ALARM_SCORE)))
+  );
+}
+
+/** Pools small files until they have rows enough. One may stray far, while such batches hold still. */
+function inBatches(series: Reading[]): Reading[] {
+  const batches: Reading[] = [];
+  let files: Reading[] = [];
+  for (const reading of series) {
+    files.push(reading);
+    const rows = sum(files.map((file) => file.rows));
+    if (rows < SMALL_FILE_ROWS) continue;
+    batches.push({ ...reading, value: pooledShare(files), rows });
+    files = [];
+  }
+  return batches;
 }
 
 const pooledShare = (files: { value: number; rows: number }[]): number =>

@@ -13,6 +13,8 @@ export interface Observed {
   rows: number;
   unit: Unit;
   series: Reading[];
+  /** It is a share of values that are missing, or that stand in for missing ones. */
+  countsLoss?: boolean;
   /** Values that are normal for a reason that the series does not show. */
   alsoNormal?: number[];
   /** How far the metric jumps in the dataset's other columns. */
@@ -62,6 +64,9 @@ export const isOutside = ({ lower, upper }: Detection, value: number): boolean =
 /** Whether a change is both improbable and large enough to matter. */
 export const isSignificant = ({ excess, effect }: Detection, unit: Unit): boolean =>
   excess >= 1 && effect >= unit.warnAt;
+
+/** The score to reach where a second sign agrees. Two scores of z are as improbable as one of z times the root of 2. */
+export const corroborated = (alarmScore: number): number => alarmScore / Math.SQRT2;
 
 export const deviationOf = (observed: number, expected: number): number =>
   Math.abs(observed - expected) / Math.max(Math.abs(expected), 1);

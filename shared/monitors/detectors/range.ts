@@ -3,10 +3,13 @@
  * - what is probable, given the forecast's past errors and the chance in a file of this size;
  * - what the series has already shown, plus the smallest change that matters.
  */
-import { FEW_VALUES, MOST, PRIOR_RUNS, RANGE_MARGIN, RECENT_RUNS, TAIL_DEGREES } from "../tuning.ts";
+import { DAY } from "../../util/time.ts";
+import type { Reading } from "../baseline/series.ts";
+import { FEW_VALUES, LEARNING_RUNS, MOST, PRIOR_RUNS, RANGE_MARGIN, RECENT_RUNS, TAIL_DEGREES } from "../tuning.ts";
 import { binomialReach, dispersionOf } from "./binomial.ts";
 import type { Detection, DetectorContext, Observed } from "./detector.ts";
 import { FADING, type Forecast, type ForecastError, forecast, type Points } from "./forecast.ts";
+import type { Unit } from "./units.ts";
 
 /** Above or below the forecast. */
 type Side = 1 | -1;
@@ -14,7 +17,7 @@ type Side = 1 | -1;
 export function compareWithForecast(observed: Observed, context: DetectorContext): Detection {
   const { unit, series, rows } = observed;
   const teaching = series.filter(({ teaches }) => teaches);
-  const known = teaching.length > 0 ? teaching : series;
+  const known = teaching.length > 0 ? sinceLastingStep(teaching, unit) : series;
   const usualRows = known.reduce((total, reading) => total + reading.rows, 0) / known.length;
   // A file counts by its rows, but a large one cannot make up for the differences between days.
   const weightOf = (count: number): number => (2 * count) / (count + usualRows);
@@ -72,6 +75,20 @@ export function compareWithForecast(observed: Observed, context: DetectorContext
     effect: isTelling ? (Math.abs(change) - shown) / context.leniency : 0,
     rows,
   };
+}
+
+/**
+ * A harmless change, such as a blank column that is filled in, raises no finding and so starts no new normal. If it was
+ * one huge step that has held for over a week, what came before it would only excuse the way back.
+ */
+function sinceLastingStep(readings: Reading[], unit: Unit): Reading[] {
+  const latest = unit.toScale(readings.at(-1)?.value ?? 0);
+  const isFar = ({ value }: Reading): boolean => Math.abs(unit.toScale(value) - latest) >= unit.blockAt;
+  const start = readings.findIndex((reading) => !isFar(reading));
+  if (start < LEARNING_RUNS) return readings;
+  const since = readings.slice(start);
+  const span = (since.at(-1)?.time ?? 0) - (since[0]?.time ?? 0);
+  return span >= 7 * DAY && since.length >= FEW_VALUES && !since.some(isFar) ? since : readings;
 }
 
 /** The largest error may have been a fault that nobody knew of, and must not hide the next. */

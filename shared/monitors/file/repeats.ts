@@ -40,7 +40,9 @@ export function judgeRepeat(file: FileStats, context: MonitorContext): Finding |
   if (spell) return result(spell);
 
   // A handful of cells can come out the same by chance.
-  const isDamage = digest === "content" && cells > WINDOW_ROWS && baseline.mature && accepted.length === 0;
+  const isLarge = cells > WINDOW_ROWS;
+  const mayBeClosed = isUnchanged && accepted.length > 0;
+  const isDamage = digest === "content" && isLarge && baseline.mature && !mayBeClosed;
   const severity = isDamage && daysOff.today === "working" ? "CRITICAL" : "HIGH";
   return result({ state: "breaking", severity, isDamage, message: `${fact}; it usually changes` });
 }

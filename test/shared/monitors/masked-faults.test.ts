@@ -1,5 +1,5 @@
-import { expect, test } from "vitest";
-import { alarmsOf, causes, measure, openFeed } from "./feed.ts";
+import { describe, expect, test } from "vitest";
+import { alarmsOf, causes, DAY, HOUR, MINUTE, measure, openFeed, openStream } from "./feed.ts";
 
 test("zeros in a list of the same regions are reported, though chance would explain them in random rows", () => {
   const feed = openFeed();
@@ -38,18 +38,46 @@ test("two new values in a tiny file are reported where there has only ever been 
   expect(feed.deliver(rates(["N/Q", "X/A"])).findings).toMatchObject([{ column: "retired" }]);
 });
 
-test("new values in a growing list that is only sampled are reported", () => {
-  const feed = openFeed();
-  const name = (row) => [...String(row)].map((digit) => "abcdefghij"[digit]).join("");
-  const places = (day, change = (_) => "") => {
-    const sample = Array.from({ length: 300 }, (_, row) => ({ place: name(row) + change(row) }));
+describe("a growing list that is only sampled", () => {
+  const name = (row) => [...String(row).padStart(4, "0")].map((digit) => "abcdefghij"[digit]).join("");
+  /** A list of about 1,500 places, of which the sample holds the 500 from `first` on. */
+  function places(rowCount, first, change = (_) => "") {
+    const sample = Array.from({ length: 500 }, (_, row) => ({ place: name((first + row) % 1500) + change(row) }));
     const sampled = measure(sample);
-    const rowCount = 1000 + day;
     const columns = sampled.columns.map((column) => ({ ...column, distinct: rowCount }));
-    return { ...sampled, rowCount, columns, shape: { ...sampled.shape, content: `day ${day}` } };
-  };
-  for (let day = 0; day < 20; day++) feed.deliver(places(day));
-  expect(causes(feed.deliver(places(20, (row) => (row % 5 < 2 ? "x" : ""))))).toEqual(["new_values:place"]);
+    return { ...sampled, rowCount, columns, shape: { ...sampled.shape, content: `${rowCount} ${first}` } };
+  }
+
+  test("passes when new rows first move the sample, and is not held for another order", () => {
+    const feed = openFeed();
+    for (let day = 0; day < 20; day++) feed.deliver(places(1500 + day, 0));
+    expect(feed.deliver(places(1519, 500)).action).toBe("WARN");
+    expect(feed.deliver(places(1520, 1000)).action).toBe("PASS");
+  });
+
+  test("has its typos reported once the samples have covered it", () => {
+    const feed = openFeed();
+    for (let day = 0; day < 24; day++) feed.deliver(places(1500 + day, 500 * day));
+    const mistyped = places(1524, 0, (row) => (row % 2 ? "x" : ""));
+    expect(causes(feed.deliver(mistyped))).toEqual(["new_values:place"]);
+  });
+});
+
+test("a column that was filled in over a week ago may not go blank again", () => {
+  const feed = openFeed();
+  const file = (isFilled) => feed.orders(200, () => ({ fee: isFilled ? feed.around(50) : null }));
+  const usual = Array.from({ length: 32 }, (_, day) => feed.deliver(file(day >= 20)));
+  expect(alarmsOf(usual)).toEqual([]);
+  expect(feed.deliver(file(false))).toMatchObject({ action: "BLOCK", findings: [{ id: "null_ratio:fee" }] });
+});
+
+test("zeros that last are reported in a stream whose single files swing as far", () => {
+  const { play, orders, around } = openStream(20 * MINUTE);
+  const file = (share) => orders(25, (_, row) => ({ edits: row < 25 * share ? 0 : around(5) }));
+  expect(alarmsOf(play(DAY, (_, index) => file([0.4, 0, 0.36, 0.04, 0.2][index % 5])))).toEqual([]);
+  const lasting = play(2 * HOUR, () => file(0.64));
+  expect(lasting[0].action).toBe("PASS");
+  expect(causes(lasting.at(-1))).toEqual(["zero_ratio:edits"]);
 });
 
 test("an accepted standstill ends when the content changes again, and a later repeat warns", () => {
@@ -65,4 +93,6 @@ test("an accepted standstill ends when the content changes again, and a later re
   const stale = feed.orders(200);
   feed.deliver(stale);
   expect(feed.deliver(stale)).toMatchObject({ action: "WARN", findings: [{ id: "repeated_content" }] });
+  feed.steady(1);
+  expect(feed.deliver(last).action).toBe("BLOCK");
 });
