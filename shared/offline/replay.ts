@@ -8,6 +8,7 @@ import type { StoredObject } from "../model/object-store.ts";
 import type { Run } from "../model/run.ts";
 import type { HistoryQuery } from "../monitors/baseline/history.ts";
 import { assumedReviewer } from "../monitors/baseline/reviewer.ts";
+import { knownDateFormats } from "../monitors/column/date-format.ts";
 import { placeKey } from "../object-keys/placement.ts";
 import { latest, SECOND, shift } from "../util/time.ts";
 import { withCompanions } from "./check-file.ts";
@@ -52,10 +53,11 @@ export async function* replayFolder(folder: Folder, { contract, onProgress }: Re
   const deliveries = await deliveriesIn(folder, contract);
   const history = memoryHistory();
   const accepts = assumedReviewer();
+  let latestDateFormats: Record<string, string> | undefined;
   let dataset: string | undefined;
   let arrivedAt = new Date(0).toISOString();
 
-  /** The delivery is read at once, and is judged when `previous` is in history. */
+  /** The delivery is measured at once, and is judged when `previous` is in history. */
   async function judge(delivery: PastDelivery, index: number, previous?: Promise<unknown>): Promise<Replayed> {
     const { key, placeAs, objects, job } = delivery;
     const file = key.slice(HERE.length) || HERE;
@@ -75,16 +77,20 @@ export async function* replayFolder(folder: Folder, { contract, onProgress }: Re
       history: { recall: (query: HistoryQuery) => Promise.resolve(previous).then(() => history.recall(query)) },
     };
     const location = { path: folder.locate(key), key: file, placement };
-    const { run, observation } = await withCompanions(location, (companions) =>
-      folder.withFiles(objects, (files) => judgeFiles(subject, { files, companions, hashKey: HASH_KEY })),
+    const judged = await withCompanions(location, (companions) =>
+      folder.withFiles(objects, (files) =>
+        judgeFiles(subject, { files, companions, hashKey: HASH_KEY, knownDateFormats: latestDateFormats }),
+      ),
     );
+    const { run, observation } = judged;
+    latestDateFormats = knownDateFormats(judged.history);
     history.record(
       accepts(run.results, observation, placement.contract) ? { ...observation, standing: "normal" } : observation,
     );
     return { run, objects };
   }
 
-  yield* judgeInOrder(deliveries, judge, { ahead: 1, onProgress });
+  yield* judgeInOrder(deliveries, judge, { ahead: 3, onProgress });
 }
 
 function deliveriesIn(folder: Folder, contract?: Contract): Promise<PastDelivery[]> {

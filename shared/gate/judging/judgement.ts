@@ -1,5 +1,6 @@
 /** From measurements and history to a verdict. Nothing in `judging/` writes to the ledger or to a bucket. */
 
+import { isDeepStrictEqual } from "node:util";
 import { measureFile } from "../../measure/measure-file.ts";
 import type { LoadedFile, Measurement, MeasureRequest } from "../../measure/types.ts";
 import { blocks } from "../../model/actions.ts";
@@ -40,7 +41,7 @@ export interface Subject {
 }
 
 /** The files to measure, on this machine's disk. */
-export type LocalFiles = Pick<MeasureRequest, "files" | "companions" | "hashKey" | "deadline">;
+export type LocalFiles = Pick<MeasureRequest, "files" | "companions" | "hashKey" | "deadline" | "knownDateFormats">;
 
 /** What a verdict is worked out from. */
 export interface Measured {
@@ -67,10 +68,15 @@ export interface Twin {
   isInHistory: boolean;
 }
 
-/** Measures files on DuckDB and returns the verdict. */
+/**
+ * Measures files on DuckDB and returns the verdict. With `knownDateFormats` given as a guess, measuring need not wait
+ * for history, and is done again if the guess was wrong.
+ */
 export async function judgeFiles(subject: Subject, files: LocalFiles): Promise<Judgement> {
   const { measured, file } = await measureLocally(subject, files);
   await file.close();
+  const { knownDateFormats: guess, ...unguessed } = files;
+  if (guess && !isDeepStrictEqual(guess, knownDateFormats(measured.history))) return judgeFiles(subject, unguessed);
   return conclude(subject, measured);
 }
 
@@ -89,6 +95,8 @@ export async function measureLocally(
   files: LocalFiles,
 ): Promise<{ measured: Measured; file: LoadedFile }> {
   const loading = loadHistory(subject);
+  // Its failure is thrown below, and must not count as unhandled until then.
+  loading.catch(() => {});
   const startedAt = Date.now();
   const file = await measureFile({
     ...files,
@@ -96,7 +104,7 @@ export async function measureLocally(
     contract: subject.placement.contract,
     arrivedAt: subject.arrivedAt,
     // A failure to load history is thrown below, so that it is not reported as a fault in the file.
-    knownDateFormats: loading.then(knownDateFormats, () => ({})),
+    knownDateFormats: files.knownDateFormats ?? loading.then(knownDateFormats, () => ({})),
   });
   try {
     const history = await loading;

@@ -1,4 +1,4 @@
-/** Starting DuckDB costs as much as checking a small file, so one idle instance is kept for the next session. */
+/** Starting DuckDB costs as much as checking a small file, so idle instances are kept for the next sessions. */
 import { totalmem } from "node:os";
 import { join } from "node:path";
 import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
@@ -15,7 +15,10 @@ const MIB = 1024 * 1024;
 /** DuckDB gets this share of memory, less a reserve for Node and for what DuckDB does not count. */
 const MEMORY = { share: 0.6, reserve: 230 * MIB, minShare: 0.25 };
 
-let idle: Promise<DuckDBInstance> | undefined;
+/** As many as a replay has open at once. */
+const MAX_IDLE = 4;
+
+const idle: Promise<DuckDBInstance>[] = [];
 let discarded = 0;
 const appliedSettings = new WeakMap<DuckDBInstance, string>();
 
@@ -30,10 +33,8 @@ export function memoryBytes(): number {
 export const memoryLimit = (part = 1): string => `${Math.ceil((part * memoryBytes()) / MIB)}MiB`;
 
 function takeInstance(): Promise<DuckDBInstance> {
-  const kept = idle;
-  idle = undefined;
   return (
-    kept ??
+    idle.pop() ??
     DuckDBInstance.create(":memory:", {
       autoinstall_known_extensions: "false",
       autoload_known_extensions: "false",
@@ -49,9 +50,10 @@ function takeInstance(): Promise<DuckDBInstance> {
 
 /** Starts DuckDB in the background, so that the caller can load other things meanwhile. */
 export function warmUp(): void {
-  idle = takeInstance();
+  const instance = takeInstance();
+  idle.push(instance);
   // The session that takes it reports the failure.
-  idle.catch(() => undefined);
+  instance.catch(() => undefined);
 }
 
 export async function openDatabase(scratch: string, timezone: string, small: boolean): Promise<Database> {
@@ -71,12 +73,12 @@ export async function openDatabase(scratch: string, timezone: string, small: boo
       // DuckDB refuses to change its spill folder once it has spilled.
       const reset = async (): Promise<boolean> =>
         first.run("use memory; detach work; set temp_directory = ''").then(Boolean, () => false);
-      const isKept = reusable && (await reset()) && !idle;
+      const isKept = reusable && (await reset()) && idle.length < MAX_IDLE;
       first.closeSync();
-      if (isKept) idle = Promise.resolve(instance);
+      if (isKept) idle.push(Promise.resolve(instance));
       else instance.closeSync();
       // A process that has had several sessions is likely to have another.
-      if (!idle && ++discarded > 1) warmUp();
+      if (idle.length === 0 && ++discarded > 1) warmUp();
     },
   };
 }

@@ -59,6 +59,12 @@ const iso = dated((year, month, date) => `${year}-${month}-${date}`);
 const dayFirst = dated((year, month, date) => `${date}/${month}/${year}`);
 const monthFirst = dated((year, month, date) => `${month}/${date}/${year}`);
 
+test("reads dates by the file just before, though it measures files ahead", async () => {
+  const runs = await replayed(daily([...[0, 1, 2, 3, 4, 5].map(monthFirst), monthFirst(14), monthFirst(32)]));
+  expect(resultOf(runs[5], "ambiguous_format:ordered")).toBeDefined();
+  expect(resultOf(runs[7], "ambiguous_format:ordered")).toBeUndefined();
+});
+
 test("holds dates to the format that history gives", async () => {
   const texts = [...[10, 11, 12, 13, 14].map(dayFirst), dayFirst(32), monthFirst(16), iso(17)];
   const runs = await replayed(daily(texts));
