@@ -81,7 +81,7 @@ it("runs the demo twice, and never in a folder of other files", { timeout: 180_0
     const { items } = await demo.get("/monitors/runs");
     const { stdout } = await demo.stop();
     expect(items).toHaveLength(3 * 2 + 2);
-    expect(stdout).toMatch(/PASS {3}payments.*in clean\/payments.*BLOCK {2}orders.*in quarantine/s);
+    expect(stdout).toMatch(/PASS {3}payments.*demo's clean\/payments.*BLOCK {2}orders.*demo's quarantine/s);
     expect(stdout.startsWith("Learning")).toBe(learns);
   }
   expect((await weir(dir, "demo --dir .")).stderr).toContain("holds other files");
